@@ -1,0 +1,1 @@
+"""The tick that joins rules to perception."""

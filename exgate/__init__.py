@@ -1,0 +1,1 @@
+"""Neuro-symbolic agents whose rules steer their eyes."""

@@ -1,0 +1,5 @@
+"""Runs the command line as `python -m exgate`."""
+
+from exgate.cli import main
+
+main()

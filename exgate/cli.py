@@ -1,0 +1,33 @@
+"""The `exgate` command: picks the command's module and turns errors into exit statuses."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from exgate.commands.output import print_error
+from exgate.errors import ExgateError, InputError
+
+COMMANDS = ("run", "new", "rules", "why", "schema", "fit", "eval", "see", "paper")
+
+
+def build_app(first_argument: str = "") -> typer.Typer:
+    """Only the named command's module is imported, which keeps start-up short."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="Neuro-symbolic agents whose rules steer their eyes.")(lambda: None)
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        app.add_typer(import_module(f"exgate.commands.{name}").app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command and exit with its status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(*arguments[:1])(arguments, prog_name="exgate")
+    except ExgateError as error:
+        print_error(str(error))
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print_error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(InputError.exit_status)

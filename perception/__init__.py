@@ -1,0 +1,1 @@
+"""Gated networks: training them, saving them and seeing with them."""

@@ -1,0 +1,1 @@
+"""Scenario files, worlds and runs."""

@@ -1,0 +1,34 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from exgate.cli import main
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of unpacked public data sets."""
+    if "EXGATE_DATA" not in os.environ:
+        pytest.skip("needs real data: set EXGATE_DATA to the folder that holds it")
+    return Path(os.environ["EXGATE_DATA"])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def exgate(capsys):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
