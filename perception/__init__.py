@@ -1,1 +1,32 @@
-"""Gated networks: training them, saving them and seeing with them."""
+"""Gated networks: training them, saving them and seeing with them.
+
+Every name but `Percept` is imported on first use, so that tools which only handle percepts start fast.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from exgate.perception.percept import Percept
+
+if TYPE_CHECKING:
+    from exgate.perception.gates import add_gates
+    from exgate.perception.runtime.card import read_card
+    from exgate.perception.runtime.perception import Perception
+    from exgate.perception.training.fit import fit
+    from exgate.perception.training.recipe import Recipe
+
+__all__ = ["Percept", "Perception", "Recipe", "add_gates", "fit", "read_card"]
+
+_HOMES = {
+    "Perception": "runtime.perception",
+    "Recipe": "training.recipe",
+    "add_gates": "gates",
+    "fit": "training.fit",
+    "read_card": "runtime.card",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
