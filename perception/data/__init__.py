@@ -1,0 +1,1 @@
+"""Pictures and labelled data sets, read as people have them."""
