@@ -1,0 +1,251 @@
+"""A YAML file as nodes that know their place, with scalars left as the text the user typed."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from exgate.errors import InputError, Location, suggest
+
+MAX_BYTES = 20_000_000
+MAX_DEPTH = 100
+MAX_NODES = 2_000_000  # counted with aliases expanded
+
+NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+
+
+class Node:
+    """A scalar (`value` is text), a sequence (a list of nodes) or a mapping (a dict from text to node)."""
+
+    __slots__ = ("column", "document", "key", "line", "quoted", "size", "value")
+
+    def __init__(self, document: Document, value: Any, line: int, column: int, quoted: bool = False) -> None:
+        self.document = document
+        self.value = value
+        self.line = line
+        self.column = column
+        self.quoted = quoted
+        self.key: Node | None = None
+        self.size = 1
+
+    @property
+    def is_scalar(self) -> bool:
+        return type(self.value) is str
+
+    @property
+    def is_mapping(self) -> bool:
+        return type(self.value) is dict
+
+    @property
+    def is_sequence(self) -> bool:
+        return type(self.value) is list
+
+    @property
+    def is_null(self) -> bool:
+        return type(self.value) is str and not self.quoted and self.value in NULLS
+
+    @property
+    def where(self) -> Location:
+        return self.span(0, len(self.value) if type(self.value) is str else 1)
+
+    def span(self, offset: int, length: int) -> Location:
+        """The place of part of a scalar's text."""
+        lines = self.document.lines
+        text = lines[self.line] if self.line < len(lines) else ""
+        column = min(self.column + self.quoted + offset, len(text))
+        return Location(self.document.name, self.line + 1, column + 1, length, text)
+
+    @property
+    def key_where(self) -> Location:
+        """The place of the key that this node stands under, or its own."""
+        return (self.key or self).where
+
+    def error(self, message: str) -> InputError:
+        return InputError(message, self.where)
+
+    def text(self, what: str) -> str:
+        if not self.is_scalar or self.is_null:
+            raise self.error(f"{what} must be a single value, not {self._shape()}.")
+        return str(self.value)
+
+    def integer(self, what: str) -> int:
+        if not INTEGER.fullmatch(self.text(what)):
+            raise self.error(f"{what} must be a whole number, not '{self.value}'.")
+        return int(self.value)
+
+    def items(self) -> list[Node]:
+        """A sequence's nodes. Nothing reads as no item, and anything else as one."""
+        if self.is_sequence:
+            return list(self.value)
+        return [] if self.is_null else [self]
+
+    def mapping(self, what: str) -> dict[str, Node]:
+        if self.is_null:
+            return {}
+        if not self.is_mapping:
+            hint = " Put a space after the colon." if self.is_scalar and ":" in self.value else ""
+            raise self.error(f"{what} must be `key: value` pairs, not {self._shape()}.{hint}")
+        return dict(self.value)
+
+    def unknown_keys(self, what: str, known: Collection[str]) -> list[InputError]:
+        return [
+            InputError(f"{what} has no key '{key}'.{suggest(key, known)}", node.key_where)
+            for key, node in self.mapping(what).items()
+            if key not in known
+        ]
+
+    def data(self) -> Any:
+        """Plain Python data for values that have no declared type. As in YAML 1.2, `no` is text."""
+        if self.is_mapping:
+            return {key: node.data() for key, node in self.value.items()}
+        if self.is_sequence:
+            return [node.data() for node in self.value]
+        if self.quoted:
+            return self.value
+        if INTEGER.fullmatch(self.value):
+            return int(self.value)
+        if NUMBER.fullmatch(self.value):
+            return float(self.value)
+        return None if self.is_null else {"true": True, "false": False}.get(self.value.lower(), self.value)
+
+    def _shape(self) -> str:
+        if self.is_scalar:
+            return "nothing" if self.is_null else f"'{self.value}'"
+        return "a list" if self.is_sequence else "`key: value` pairs"
+
+
+class Document:
+    """One parsed file. Bad YAML raises; duplicate keys are listed in `errors`, so that reading can go on."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        self.text = text
+        self.lines = _LINE_BREAK.split(text)
+        self.errors: list[InputError] = []
+        try:
+            self.root = self._compose()
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error) from None
+        except yaml.reader.ReaderError as error:
+            line = text.encode()[: error.position].count(b"\n") + 1
+            raise InputError(f"this is not YAML text: {error.reason}.", Location(name, line)) from None
+
+    @classmethod
+    def read(cls, path: Path | str) -> Document:
+        return cls(read_text(Path(path)), str(path))
+
+    def _compose(self) -> Node:
+        stream: list[Node] = []
+        children = stream
+        parents: list[tuple[Node, list[Node], str | None]] = []
+        anchors: dict[str, Node] = {}
+        parser = yaml.CSafeLoader(self.text)
+        event: Any
+        for event in iter(parser.get_event, None):
+            kind, mark = type(event), event.start_mark
+            if kind is yaml.ScalarEvent:
+                node = Node(self, event.value, mark.line, mark.column, bool(event.style))
+                anchor = event.anchor
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                node = Node(self, {} if kind is yaml.MappingStartEvent else [], mark.line, mark.column)
+                parents.append((node, children, event.anchor))
+                children = []
+                if len(parents) > MAX_DEPTH:
+                    raise node.error(f"this is nested more than {MAX_DEPTH} deep.")
+                continue
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                node, siblings, anchor = parents.pop()
+                self._fill(node, children)
+                children = siblings
+            elif kind is yaml.AliasEvent:
+                node, anchor = self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column)), None
+                if len(parents) + _depth(node) > MAX_DEPTH:
+                    raise node.error(f"aliases nest this more than {MAX_DEPTH} deep.")
+            else:
+                continue
+            if anchor:
+                anchors[anchor] = node
+            children.append(node)
+        roots = [node for node in stream if not node.is_null]
+        if len(roots) > 1:
+            raise roots[1].error("a second YAML document starts here. Remove the `---` above it.")
+        return roots[0] if roots else Node(self, "", 0, 0)
+
+    def _alias(self, name: str, anchors: dict[str, Node], place: Node) -> Node:
+        if name not in anchors:
+            raise place.error(f"no anchor '&{name}' stands above. Quote text that starts with '*'.")
+        place.value, place.quoted, place.size = anchors[name].value, anchors[name].quoted, anchors[name].size
+        return place
+
+    def _fill(self, node: Node, children: list[Node]) -> None:
+        node.size += sum([child.size for child in children])
+        if node.size > MAX_NODES:
+            raise node.error(f"this holds more than {MAX_NODES:,} values once its aliases are expanded.")
+        if node.is_sequence:
+            node.value = children
+            return
+        merged: list[Node] = []
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            name = key.value if type(key.value) is str else key.text("a key")
+            value.key = key
+            if name == "<<":
+                merged += value.items()
+            elif name in node.value:
+                first = node.value[name].key_where.line
+                self.errors.append(key.error(f"the key '{name}' is also on line {first}. Merge the two or drop one."))
+            else:
+                node.value[name] = value
+        for source in merged:
+            node.value = source.mapping("what `<<` merges") | node.value
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
+        mark, opening = error.problem_mark, error.context_mark
+        assert mark is not None
+        place = Node(self, " ", mark.line, mark.column)
+        if "\t" in place.where.text:
+            hint = "Indent with spaces, not tabs."
+        elif opening and "flow" in str(error.context):
+            place = Node(self, " ", opening.line, opening.column)
+            hint = "Close this bracket, and quote any value in it that holds a bracket, a comma or a colon."
+        elif opening and ("quoted" in str(error.context) or "simple key" in str(error.context)):
+            place = Node(self, " ", opening.line, opening.column)
+            hint = "Look for a missing quote or colon."
+        else:
+            hint = "Check the indentation, and quote values that hold `: ` or start with a quote or a bracket."
+        return place.error(f"this is not valid YAML: {error.problem}. {hint}")
+
+
+def _depth(node: Node) -> int:
+    level, depth = [node], 0
+    while level:
+        parents = {id(node.value): node.value for node in level if not node.is_scalar}.values()
+        level = [child for value in parents for child in (value.values() if type(value) is dict else value)]
+        depth += 1
+    return depth
+
+
+def read_text(path: Path) -> str:
+    """A file's text, or a message that names what is wrong with the file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("*.y*ml")]
+        raise InputError(f"no such file.{suggest(path.name, beside)}", Location(str(path))) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.", Location(str(path))) from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_BYTES // 10**6} MB.", Location(str(path)))
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        where = Location(str(path), data.count(b"\n", 0, error.start) + 1)
+        raise InputError("this is not UTF-8 text. Save the file as UTF-8.", where) from None
