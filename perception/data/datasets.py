@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -72,11 +73,25 @@ def load_dataset(
         if categories is not None:
             given = categories if isinstance(categories, Mapping) else Path(categories).expanduser()
             listing = replace(listing, memberships=read_memberships(given, listing.classes))
+        _check_names("class", listing.classes)
+        _check_names("category", sorted({category for category, _ in listing.memberships}))
         return _assemble(_with_enough_pictures(listing, min_pictures))
     except InputError as error:
         if error.where is None:
             raise InputError(error.message, Location(str(source))) from None
         raise
+
+
+def _check_names(kind: str, names: Iterable[str]) -> None:
+    """A slip of the keyboard would otherwise split one class or category in two."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not name or any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+            raise InputError(f"{name!r} cannot name a {kind}. Use printable text.")
+        # The classes of an alphabet do differ by case alone.
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".") if len(name) > 1 else name
+        if seen.setdefault(key, name) != name:
+            raise InputError(f"'{seen[key]}' and '{name}' look like one {kind}. Spell them alike, or rename one.")
 
 
 def _with_enough_pictures(listing: Listing, least: int) -> Listing:

@@ -39,8 +39,8 @@ def split_categories(cell: str) -> list[str]:
 
 
 def tidy(name: str) -> str:
-    """A class or category name without outer spaces, its accents composed as most systems but macOS write them."""
-    return unicodedata.normalize("NFC", name.strip())
+    """A class or category name with plain single spaces, its accents composed as most systems but macOS write them."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def read_text(path: Path) -> str:

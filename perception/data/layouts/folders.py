@@ -1,4 +1,4 @@
-"""[SPLIT/][CATEGORY/]CLASS/ folders."""
+"""[CATEGORY/]CLASS/ folders, with or without a level of split folders."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.listing import Entry, Listing, split_named
-from exgate.perception.data.pictures import walk_pictures
+from exgate.perception.data.pictures import is_hidden, walk_pictures
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.data.tables import tidy
 
@@ -16,56 +16,61 @@ WRAPPERS = frozenset({"images", "pictures", "photos", "data"})
 
 def read_folders(root: Path) -> Listing:
     found = dict(walk_pictures(root))
-    names = {folder: _names(folder.relative_to(root)) for folder in found}
-    filled = [folder for folder in found if found[folder] and names[folder]]
+    parts = {folder: folder.relative_to(root).parts for folder in found}
+    filled = [folder for folder in found if found[folder] and parts[folder]]
+    level = _split_level({folder: parts[folder] for folder in filled})
+    names = {folder: tuple(tidy(name) for at, name in enumerate(parts[folder]) if at != level) for folder in found}
+    filled = [folder for folder in filled if names[folder]]
     if not filled:
         raise InputError(f"{'the pictures have no class' if any(found.values()) else 'found no pictures'}. {FORM}")
-    if len(tops := {names[folder][0] for folder in filled}) == 1 and all(len(names[folder]) > 1 for folder in filled):
-        top = tops.pop()
-        if top.lower() in WRAPPERS or top == root.name or any(len(names[folder]) > 2 for folder in filled):
-            names = {folder: parts[1:] if parts[:1] == (top,) else () for folder, parts in names.items()}
-    depth = _common_depth(filled, names)
-    is_split = any(_split(folder.relative_to(root)) for folder in filled)
+    if wrapper := _wrapper([names[folder] for folder in filled], root):
+        names = {folder: path[1:] if path[:1] == (wrapper,) else () for folder, path in names.items()}
+    depth = _common_depth({folder: len(names[folder]) for folder in filled})
 
     entries = []
     for folder in filled:
-        split = _split(folder.relative_to(root))
-        if is_split and split is None:
-            raise InputError(
-                "these pictures are in no split, while others are. Move them under train/ or test/.",
-                Location(str(folder)),
-            )
+        split = None if level is None else split_named(parts[folder][level])
         entries += [Entry(PictureFile(path), names[folder][-1], split or "train") for path in found[folder]]
     # A folder with no pictures is an empty class, unless it holds other things, as `notes/` or a saved model does.
-    empty = [
-        folder
-        for folder in found
-        if len(names[folder]) == depth and not any(not path.name.startswith(".") for path in folder.iterdir())
-    ]
-    paths = [names[folder] for folder in filled + empty]
-    listing = Listing.of(entries, [(p[0], p[1]) for p in paths if len(p) == 2], [parts[-1] for parts in paths])
+    used = {*filled, *(parent for folder in filled for parent in folder.parents)}
+    unused = [folder for folder in found if len(names[folder]) == depth and folder not in used]
+    idle = [folder for folder in unused if not all(is_hidden(path.name) for path in folder.iterdir())]
+    paths = [names[folder] for folder in filled + unused if folder not in idle]
+    listing = Listing.of(entries, [(path[0], path[1]) for path in paths if depth == 2], [path[-1] for path in paths])
 
     if loose := [path for folder in found if not names[folder] for path in found[folder]]:
         listing.notes.append(f"Passed over {len(loose)} picture(s) outside any class folder, such as {loose[0]}.")
-    used = {*filled, *empty, *(parent for folder in filled for parent in folder.parents)}
-    if idle := [folder for folder in found if len(names[folder]) == depth and folder not in used]:
+    if idle:
         listing.notes.append(f"Passed over {len(idle)} folder(s) with files but no pictures, such as {idle[0]}.")
     return listing
 
 
-def _names(relative: Path) -> tuple[str, ...]:
-    return tuple(tidy(part) for part in relative.parts if not split_named(part))
+def _split_level(parts: dict[Path, tuple[str, ...]]) -> int | None:
+    """The level at which every folder is named for a split. A `train` among `car` and `ship` is a class."""
+    for level in range(max(map(len, parts.values()), default=0)):
+        splits = {folder: split_named(path[level]) if level < len(path) else None for folder, path in parts.items()}
+        if all(splits.values()):
+            return level
+        if len(set(splits.values()) - {None}) > 1:
+            raise InputError(
+                "these pictures are in no split, while others are. Move them under train/ or test/.",
+                Location(str(next(folder for folder, split in splits.items() if split is None))),
+            )
+    return None
 
 
-def _split(relative: Path) -> str | None:
-    return next(filter(None, map(split_named, relative.parts)), None)
+def _wrapper(names: list[tuple[str, ...]], root: Path) -> str | None:
+    """The one folder that holds everything, as unzipping leaves it, unless it may be a category."""
+    top = names[0][0]
+    if any(len(path) < 2 or path[0] != top for path in names):
+        return None
+    return top if top.lower() in WRAPPERS or top == root.name or all(len(path) > 2 for path in names) else None
 
 
-def _common_depth(filled: list[Path], names: dict[Path, tuple[str, ...]]) -> int:
-    shallow = min(filled, key=lambda folder: len(names[folder]))
-    deep = max(filled, key=lambda folder: len(names[folder]))
-    if len(names[shallow]) != len(names[deep]):
+def _common_depth(depths: dict[Path, int]) -> int:
+    shallow, deep = min(depths, key=depths.__getitem__), max(depths, key=depths.__getitem__)
+    if depths[shallow] != depths[deep]:
         raise InputError(f"pictures lie at different depths: in {shallow} and in {deep}. {FORM} Use one form for all.")
-    if len(names[deep]) > 2:
+    if depths[deep] > 2:
         raise InputError(f"the pictures in {deep} lie too deep. {FORM}")
-    return len(names[deep])
+    return depths[deep]

@@ -44,10 +44,12 @@ def read_label_tables(paths: list[Path]) -> Listing:
     entries, memberships = [], []
     for path in paths:
         folders = [path.parent, path.parent / "images", path.parent / path.stem]
+        # A file named on its own is the whole data set, whatever its name says.
+        named = split_in_name(path) if len(paths) > 1 else None
         for row in tables.read_table(path, "image", "class"):
             if missing := [column for column, cell in row.cells.items() if not cell and column != "category"]:
                 raise InputError(f"this row has no {missing[0]}. Fill it in, or remove the row.", row.where)
-            split = split_named(row.cells.get("split") or split_in_name(path) or "train")
+            split = split_named(row.cells.get("split") or named or "train")
             if split is None:
                 raise InputError(f"'{row.cells['split']}' is not a split. Write train, val or test.", row.where)
             label = tables.tidy(row.cells["class"])
