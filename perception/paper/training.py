@@ -1,0 +1,88 @@
+"""The two stages: the base network on all pictures, then each category's gates on that category's pictures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import nll_loss
+
+from exgate.errors import RunError
+from exgate.perception.gates import Gate
+from exgate.perception.paper.inputs import Inputs, Prepared
+from exgate.perception.paper.network import PaperNetwork
+from exgate.perception.paper.recipe import Recipe
+from exgate.perception.training.loop import Progress
+
+VALIDATIONS = 30  # in each stage, evenly spaced
+
+
+@dataclass(frozen=True)
+class Curve:
+    """At each validation, the mean training loss since the one before, and the validation loss."""
+
+    stage: str
+    train: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+
+
+def train_base(network: PaperNetwork, data: Prepared, recipe: Recipe, progress: Progress) -> Curve:
+    stage = _Stage("base", list(network.layers.parameters()), data.train, data.validation, cued=False)
+    return stage.run(network, recipe, progress)
+
+
+def train_gates(network: PaperNetwork, data: Prepared, category: int, recipe: Recipe, progress: Progress) -> Curve:
+    """Changes this category's gates and nothing else."""
+    rows = [gate.rows[category] for gate in network.modules() if isinstance(gate, Gate)]
+    train, validation = (inputs[inputs.cues == category] for inputs in (data.train, data.validation))
+    return _Stage(data.categories[category], rows, train, validation, cued=True).run(network, recipe, progress)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    name: str
+    trained: Sequence[nn.Parameter]
+    train: Inputs
+    validation: Inputs
+    cued: bool
+
+    def run(self, network: PaperNetwork, recipe: Recipe, progress: Progress) -> Curve:
+        """Leaves the trained parameters as they were at the lowest validation loss."""
+        network.requires_grad_(False)
+        for parameter in self.trained:
+            parameter.requires_grad_()
+        rate = recipe.gate_learning_rate if self.cued else recipe.learning_rate
+        epochs = recipe.gate_epochs if self.cued else recipe.epochs
+        steps = epochs * math.ceil(len(self.train) / recipe.batch)
+        batches = (rows for _ in range(epochs) for rows in torch.randperm(len(self.train)).split(recipe.batch))
+        optimiser = torch.optim.RMSprop(self.trained, lr=rate)
+        curve, losses = Curve(self.name), []
+        lowest, best = math.inf, list[Tensor]()
+
+        for step, rows in enumerate(batches):
+            optimiser.param_groups[0]["lr"] = rate * (1 - step / steps) if recipe.decay else rate
+            network.dropout.train(not self.cued)
+            loss = self._loss(network, self.train[rows])
+            torch.autograd.backward(loss)
+            optimiser.step()
+            optimiser.zero_grad()
+            losses.append(loss.item())
+            if (step + 1) * VALIDATIONS // steps > step * VALIDATIONS // steps:
+                network.eval()
+                with torch.no_grad():
+                    curve.validation.append(self._loss(network, self.validation).item())
+                curve.train.append(sum(losses) / len(losses))
+                losses.clear()
+                if curve.validation[-1] < lowest:
+                    lowest, best = curve.validation[-1], [parameter.detach().clone() for parameter in self.trained]
+                progress(self.name, step + 1, steps)
+
+        if not best:
+            raise RunError(f"training '{self.name}' diverged. Lower the learning rate.")
+        for parameter, value in zip(self.trained, best, strict=True):
+            parameter.detach().copy_(value)
+        return curve
+
+    def _loss(self, network: PaperNetwork, inputs: Inputs) -> Tensor:
+        return nll_loss(network(inputs.pixels, inputs.cues if self.cued else None), inputs.labels)
