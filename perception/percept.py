@@ -12,11 +12,12 @@ class Percept:
 
     Attributes:
         status: `seen` for a known class, `absent` when nothing of the cued category is there, and `unknown` when
-            something is there that matches no class well enough.
+            something probably is, but too faintly, or too unlike any class, to be named.
         label: The class, when `seen`.
         category: The cued category. Without a cue, the category of the class that was `seen`.
         confidence: The calibrated probability that the answer is right: that the label is, when `seen`; that nothing
-            of the category is there, when `absent`; that something is, when `unknown`.
+            of the category is there, when `absent`; that something is, when `unknown`. An `unknown` with no cue
+            has no category, and gives the probability that its guess is right.
         box: Left, top, right and bottom in the frame's pixels. None is the whole frame.
         cue: The cue that this answers, or None.
         presence: The calibrated probability that something of `category` is there, had that been as likely as not

@@ -39,13 +39,7 @@ class Gate(nn.Module):
         cue: (batch,) category indices, or (batch, categories) weights. Weights add in the logarithm of the gain, so
         a row of zeros is no cue and a weight of 2 squares the gains.
         """
-        rows = torch.stack(list(self.rows))
-        if not cue.is_floating_point():
-            cue = functional.one_hot(cue, len(rows))
-        cue = cue.to(rows)
-        log_gain = functional.logsigmoid(rows[:, 0]) if self.kind == "sigmoid" else rows[:, 0]
-        gain = (cue @ log_gain).exp()
-        return gain, cue @ rows[:, 1] if self.kind == "affine" else torch.zeros_like(gain)
+        return gain_and_shift(torch.stack(list(self.rows)), cue, self.kind)
 
     def modulate(self, activations: Tensor, gain: Tensor, shift: Tensor) -> Tensor:
         """activations: (batch, ...) with the channels on `axis`. gain, shift: (batch or 1, channels)."""
@@ -56,3 +50,13 @@ class Gate(nn.Module):
     def forward(self, activations: Tensor, cue: Tensor | None = None) -> Tensor:
         """activations: (batch, channels, ...). cue: as for `setting`; without one the gate is open."""
         return activations if cue is None else self.modulate(activations, *self.setting(cue))
+
+
+def gain_and_shift(rows: Tensor, cue: Tensor, kind: GateKind) -> tuple[Tensor, Tensor]:
+    """rows: (categories, 1 or 2, channels), the biases and for `affine` the shifts. See `Gate.setting`."""
+    if not cue.is_floating_point():
+        cue = functional.one_hot(cue, len(rows))
+    cue = cue.to(rows)
+    log_gain = functional.logsigmoid(rows[:, 0]) if kind == "sigmoid" else rows[:, 0]
+    gain = (cue @ log_gain).exp()
+    return gain, cue @ rows[:, 1] if kind == "affine" else torch.zeros_like(gain)

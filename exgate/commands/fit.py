@@ -1,0 +1,128 @@
+"""`exgate fit`: train, calibrate and save a model."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from exgate.commands.output import JsonOption, console, print_json, print_text
+from exgate.errors import require_extra
+
+if TYPE_CHECKING:
+    from exgate.perception.runtime.card import Card
+
+app = typer.Typer()
+
+STAGES = {
+    "pictures": "Reading pictures",
+    "held-out": "Reading held-out pictures",
+    "network": "Training the network",
+    "features": "Computing features",
+    "readout": "Training the readout",
+    "labels": "Making clutter",
+    "clutter": "Looking at clutter",
+    "gates": "Training the gates",
+    "validation": "Looking at held-out pictures",
+    "trials": "Calibrating",
+    "saving": "Saving",
+}
+COLUMNS = ("uncued", "masked", "gated", "targets_seen", "false_alarms")
+
+
+@app.command()
+def fit(
+    data: Annotated[str, Argument(help="A folder of classes, a CSV, .npz or COCO file, or torchvision:NAME.")],
+    out: Annotated[Path, Option(help="The folder to save the model in.")],
+    backbone: Annotated[
+        str | None,
+        Option(help="small-cnn, a Hugging Face name or a folder. Default: DINOv2; small-cnn for thumbnails."),
+    ] = None,
+    categories: Annotated[Path | None, Option(help="A YAML, JSON or CSV file of each category's classes.")] = None,
+    groups: Annotated[int | None, Option(help="How many categories to propose when the data has none.")] = None,
+    background: Annotated[str | None, Option(help="The class that means no object. Default: background.")] = None,
+    side: Annotated[int | None, Option(help="The network's input, in pixels each way.")] = None,
+    epochs: Annotated[float | None, Option(help="Passes over the pictures, for small-cnn.")] = None,
+    clutter: Annotated[float | None, Option(help="The share of pictures overlaid in training. Default: 0.7.")] = None,
+    flip: Annotated[bool, Option(help="Train on mirrored pictures too.")] = True,
+    gates: Annotated[bool, Option(help="Train gates. Without them a cue only masks.")] = True,
+    gate_kind: Annotated[str | None, Option(help="sigmoid, gain or affine (the default).")] = None,
+    gate_layer: Annotated[list[str] | None, Option(help="A layer to gate; repeat it, or use *.")] = None,
+    gate_pictures: Annotated[int | None, Option(help="How many cluttered pictures the gates learn from.")] = None,
+    gate_epochs: Annotated[float | None, Option(help="Passes over those pictures.")] = None,
+    validation: Annotated[float | None, Option(help="The share held out to calibrate. Default: 0.2.")] = None,
+    false_alarms: Annotated[
+        float | None, Option(help="The share of pictures without the cued category that may be seen. Default: 0.015.")
+    ] = None,
+    strangers: Annotated[
+        float | None, Option(help="The share of objects of never-trained classes that may be seen. Default: 0.05.")
+    ] = None,
+    seed: int = 0,
+    device: Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the model that is in --out.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train, calibrate and save a gated model. After a kill, the same command goes on where it stopped."""
+    options = locals() | {"gate_layers": gate_layer}
+    require_extra("train", "torch", "timm", "onnx", "scipy")
+    from exgate.perception.training.recipe import Recipe
+
+    recipe = Recipe(**{name: options[name] for name in Recipe.model_fields if options[name] is not None})
+    started = time.monotonic()
+    from exgate.perception.training.fit import fit as fit_model
+
+    with _progress() as progress:
+        card = fit_model(data, out, recipe, categories=categories, overwrite=force, device=device, progress=progress)
+    seconds = round(time.monotonic() - started, 1)
+    if as_json:
+        facts = card.model_dump(mode="json", include={"classes", "categories", "side"})
+        gating = {"backbone": card.network.backbone, "gates_kept": card.calibration.gated.uses_gates}
+        print_json({"model": str(out), "seconds": seconds} | facts | gating | card.training)
+    else:
+        print_text("\n".join(_summary(card, out, seconds)))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Bars on a terminal. Elsewhere, such as in a log, a line as each stage begins."""
+    from rich.progress import Progress
+
+    errors = console(stderr=True)
+    tasks: dict[str, Any] = {}
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bars:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(STAGES[stage], total=total)
+                if not errors.is_terminal:
+                    errors.print(f"{STAGES[stage]}...")
+            bars.update(tasks[stage], completed=done)
+
+        yield show
+
+
+def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
+    training, gated = card.training, card.calibration.gated
+    yield from training["notes"]
+    yield f"Saved {out} in {seconds:.0f} s: {len(card.classes)} classes in {len(card.categories)} categories."
+    yield f"Backbone: {card.network.backbone} at {card.side} px, with {training['pictures']} training pictures."
+    if training["proposed_categories"]:
+        yield "\nThe data has no categories, so these were proposed. To change them, edit this into a --categories file:"
+        yield from (f"  {name}: [{', '.join(members)}]" for name, members in card.categories.items())
+    yield f"\n{'Held out':<10}{'pictures':>9}" + "".join(f"{name.replace('_', ' '):>14}" for name in COLUMNS)
+    for kind, row in training["validation"].items():
+        cells = ("-" if row[name] is None else f"{row[name]:.1%}" for name in COLUMNS)
+        yield f"{kind:<10}{row['pictures']:>9}" + "".join(f"{cell:>14}" for cell in cells)
+    uses = ["name the class"] * (gated.gate_share > 0) + ["detect the category"] * (
+        "gated_level" in gated.presence.weights
+    )
+    if uses:
+        yield f"\nThe gates beat masking, so they help to {' and to '.join(uses)}."
+    else:
+        yield f"\n{'The gates did not beat masking' if training['recipe']['gates'] else 'No gates were trained'}, so a cue only masks."
+    yield "These pictures also set the thresholds. Measure on others with `exgate eval`."

@@ -1,0 +1,1 @@
+"""The networks that `fit` trains: a backbone, its gates and a readout."""

@@ -1,0 +1,65 @@
+"""The network as it is saved and run: every picture under every setting of the gates."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model
+from torch import Tensor, nn
+
+from exgate.errors import InputError, Location
+from exgate.perception.gates import Gated, add_gates
+from exgate.perception.networks.backbones import Backbone, build_backbone
+from exgate.perception.networks.classifier import Classifier
+from exgate.perception.runtime.card import WEIGHTS_FILE, Card, find_model, read_card
+
+
+class CuedNetwork(nn.Module):
+    """The layers below the first gate run once a picture, however many settings there are."""
+
+    def __init__(self, gated: Gated) -> None:
+        super().__init__()
+        self.gated = gated
+
+    def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor) -> tuple[Tensor, Tensor]:
+        """pictures: (n, side, side, 3) uint8. gain, shift: (settings, gated channels).
+
+        Returns the scores and the likeness, each (settings, n, classes).
+        """
+        count, settings = pictures.shape[0], gain.shape[0]
+
+        def once_a_setting(activations: Tensor) -> Tensor:
+            return activations.repeat(settings, *[1] * (activations.ndim - 1))
+
+        def once_a_picture(setting: Tensor) -> Tensor:
+            return setting[:, None].expand(-1, count, -1).flatten(0, 1)
+
+        with self.gated.applying(once_a_picture(gain), once_a_picture(shift), enter=once_a_setting):
+            scores, likeness = self.gated.model(pictures)
+        return scores.view(settings, count, -1), likeness.view(settings, count, -1)
+
+
+def load_gated(folder: Path, card: Card) -> Gated:
+    """The PyTorch network of a model folder. Its `model` is a `Classifier`."""
+    try:
+        classifier = Classifier(build_backbone(card.network.design, card.side), len(card.classes)).eval()
+        example = torch.zeros(1, card.side, card.side, 3, dtype=torch.uint8)
+        categories = {name: [card.classes.index(one) for one in members] for name, members in card.categories.items()}
+        gated = add_gates(classifier, categories, example, layers=card.network.gate_layers, kind=card.network.gate_kind)
+        load_model(gated, folder / WEIGHTS_FILE)
+    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError, FileNotFoundError) as error:
+        cause = str(error).partition("\n")[0]
+        where = Location(str(folder / WEIGHTS_FILE))
+        raise InputError(f"cannot load the network ({cause}). Restore it or fit again.", where) from None
+    return gated
+
+
+def load_backbone(model: str, side: int | None) -> Backbone:
+    """The backbone of a saved model, to build another model on."""
+    card = read_card(model)
+    if side not in (None, card.side):
+        raise InputError(f"that backbone takes pictures of {card.side} pixels, not {side}.", Location(model))
+    classifier = load_gated(find_model(model), card).model
+    assert isinstance(classifier, Classifier)
+    mean, std = (tuple((values.flatten() / 255).tolist()) for values in (classifier.mean, classifier.spread))
+    return Backbone(classifier.backbone, len(classifier.readout.centre), card.side, card.network.design, mean, std)

@@ -1,0 +1,39 @@
+"""Runs a saved model's graph on ONNX Runtime."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from exgate.errors import InputError, Location
+from exgate.perception.data.pictures import Picture
+from exgate.perception.runtime.card import GRAPH_FILE
+from exgate.perception.runtime.signals import Floats
+
+
+class OnnxNetwork:
+    def __init__(self, folder: Path, threads: int | None, device: str | None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or 0
+        options.log_severity_level = 4
+        # An agent has other work between frames, which spinning threads would slow.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+        if device not in (None, "cpu") and not (cuda and device == "cuda"):
+            raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")
+        providers = ["CUDAExecutionProvider"] * (cuda and device != "cpu") + ["CPUExecutionProvider"]
+        self._path = folder / GRAPH_FILE
+        try:
+            self._session = onnxruntime.InferenceSession(self._path, options, providers)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise self._damaged(error) from None
+
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
+        try:
+            scores, likeness = self._session.run(None, {"pictures": pictures, "gain": gain, "shift": shift})
+        except Exception as error:
+            raise self._damaged(error) from None
+        return scores, likeness
+
+    def _damaged(self, error: Exception) -> InputError:
+        cause = str(error).partition("\n")[0]
+        return InputError(f"cannot run this graph ({cause}). Restore it or fit again.", Location(str(self._path)))

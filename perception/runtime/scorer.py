@@ -1,0 +1,35 @@
+"""Scores batches of pictures under cues, on either runtime."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exgate.perception.data.pictures import Picture
+from exgate.perception.runtime.signals import Floats, Scores
+
+Network = Callable[[Picture, Floats, Floats], tuple[Floats, Floats]]
+"""(pictures, gain, shift) -> (scores, likeness), as in `CuedNetwork`."""
+
+PIXELS_A_PASS = 400_000  # pictures x settings x side x side: larger passes take more memory and no less time
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """gain, shift: (categories, gated channels)."""
+
+    network: Network
+    categories: Sequence[str]
+    gain: Floats
+    shift: Floats
+
+    def __call__(self, pictures: Picture, cues: Sequence[str], *, gates: bool = True) -> Scores:
+        """Without `gates`, only the uncued pass runs, and it stands for the gated ones."""
+        rows = [self.categories.index(cue) for cue in cues] if gates else []
+        gain = np.concatenate([np.ones_like(self.gain[:1]), self.gain[rows]])
+        shift = np.concatenate([np.zeros_like(self.shift[:1]), self.shift[rows]])
+        step = max(1, PIXELS_A_PASS // (len(gain) * pictures.shape[1] ** 2))
+        parts = [self.network(pictures[start : start + step], gain, shift) for start in range(0, len(pictures), step)]
+        scores, likeness = (np.concatenate(outputs, axis=1) for outputs in zip(*parts, strict=True))
+        gated = scores[1:] if gates else scores.repeat(len(cues), axis=0)
+        return Scores(tuple(cues), scores[0], likeness[0], gated.swapaxes(0, 1))

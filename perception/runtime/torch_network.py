@@ -1,0 +1,34 @@
+"""Runs a saved model on PyTorch."""
+
+from threading import Lock
+
+import torch
+
+from exgate.errors import InputError
+from exgate.perception.data.pictures import Picture
+from exgate.perception.gates import Gated
+from exgate.perception.networks.cued import CuedNetwork
+from exgate.perception.runtime.signals import Floats
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or CUDA when it is present."""
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"PyTorch has no device '{name}' here. Use 'cpu', or leave the choice to exgate.") from None
+    return device
+
+
+class TorchNetwork:
+    def __init__(self, gated: Gated, device: torch.device) -> None:
+        self._network = CuedNetwork(gated).to(device).eval()
+        self._device = device
+        self._lock = Lock()
+
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
+        with self._lock, torch.inference_mode():
+            inputs = (torch.tensor(array, device=self._device) for array in (pictures, gain, shift))
+            scores, likeness = self._network(*inputs)
+        return scores.cpu().numpy(), likeness.cpu().numpy()

@@ -1,0 +1,164 @@
+"""Sets probabilities and thresholds from held-out pictures, and decides how far the gates are trusted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Logistic
+from exgate.perception.runtime.decision import log_odds, thresholds_at
+from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, Signals, cued_signals, uncued_signals
+from exgate.perception.training.recipe import Recipe
+
+GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
+PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
+LEAST_SEEN = 0.85  # of clean targets: see `_cued_likeness`
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Held-out pictures under every cue, in the order of the categories.
+
+    contents: (pictures, classes). overlaid: (pictures,). asked: (pictures, categories), where the gated scores were
+    computed; they are costly, so most cues for absent categories are left out.
+    """
+
+    scores: Scores
+    contents: Flags
+    overlaid: Flags
+    asked: Flags
+
+    def present(self, members: Flags) -> Flags:
+        """(pictures, categories)."""
+        present: Flags = self.contents @ members.T
+        return present
+
+    def right(self, signals: Signals) -> Flags:
+        """(pictures, categories): whether the guess is in the picture."""
+        return np.take_along_axis(self.contents, signals.guess, 1)
+
+    def kinds(self) -> list[Flags]:
+        """(pictures, 1) for the clean pictures, and for the overlaid ones if there are any."""
+        return [kind[:, None] for kind in (~self.overlaid, self.overlaid) if kind.any()]
+
+
+def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | None) -> Calibration:
+    """members: (categories, classes)."""
+    everything = replace(trials, asked=np.ones_like(trials.asked))
+    unfamiliar = _leaving_classes_out(everything, background)
+    masked = _detector(everything, unfamiliar, members, "masked")
+    top = uncued_signals(trials.scores)
+    likeness = _thresholds(uncued_signals(unfamiliar.scores).likeness, floor=-1)
+    return Calibration(
+        false_alarms=recipe.false_alarms,
+        strangers=recipe.strangers,
+        likeness=likeness,
+        cued_likeness=likeness,
+        uncued=_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
+        masked=masked,
+        none=_detector(everything, unfamiliar, members, "none"),
+        gated=_as_far_as_gates_help(trials, unfamiliar, members, masked, recipe.false_alarms)
+        if recipe.gates
+        else masked,
+    )
+
+
+def _leaving_classes_out(trials: Trials, background: int | None) -> Trials:
+    """Each clean picture as a model without its class would score it: an object that was never trained."""
+    rows = ~trials.overlaid & (True if background is None else ~trials.contents[:, background])
+    scores, own = trials.scores, trials.contents[rows]
+    without = Scores(
+        scores.cues,
+        np.where(own, NEVER, scores.uncued[rows]),
+        np.where(own, -1, scores.likeness[rows]),
+        np.where(own[:, None], NEVER, scores.gated[rows]),
+    )
+    return Trials(without, own, trials.overlaid[rows], trials.asked[rows])
+
+
+def _detector(trials: Trials, unfamiliar: Trials, members: Flags, attention: Attention, share: float = 0) -> Detector:
+    signals = cued_signals(trials.scores, members, attention, share)
+    present = trials.present(members)
+    if present.all():  # one category holds every class, so left-out classes are the only pictures without it
+        others = cued_signals(unfamiliar.scores, members, attention, share).presence
+        inputs = {name: np.concatenate([values, others[name]]) for name, values in signals.presence.items()}
+        truth = np.arange(len(present) + len(unfamiliar.contents))[:, None] < len(present)
+        presence = _logistic(inputs, np.broadcast_to(truth, (len(truth), len(members))), balanced=True)
+    else:
+        presence = _logistic(signals.presence, present, trials.asked, balanced=True)
+    odds = log_odds(presence, signals.presence)
+    absent = [trials.asked & ~present & kind for kind in trials.kinds()]
+    pooled = np.max([_thresholds(odds[cases]) for cases in absent], axis=0)
+    thresholds = {}
+    for column, category in enumerate(trials.scores.cues):
+        # One category has few trials, so it only gets a threshold of its own when it errs at twice the rate.
+        own = [_thresholds(odds[cases[:, column], column], allowance=2) for cases in absent]
+        thresholds[category] = tuple(np.max([pooled, *own], axis=0).tolist())
+    answered = trials.asked & present & members[np.arange(len(members)), signals.guess]
+    naming = _logistic(signals.naming, trials.right(signals), answered)
+    return Detector(gate_share=share, presence=presence, naming=naming, thresholds=thresholds)
+
+
+def _as_far_as_gates_help(
+    trials: Trials, unfamiliar: Trials, members: Flags, masked: Detector, false_alarms: float
+) -> Detector:
+    """Gates name the class, and detect the category, only where that beats masking. Each is decided by itself."""
+    targets = trials.present(members)
+    right = {share: trials.right(cued_signals(trials.scores, members, "gated", share)) for share in (0.0, *GATE_SHARES)}
+    helpful = [share for share in GATE_SHARES if _helps(right[share], right[0.0], targets, trials.kinds())]
+    share = max(helpful, key=lambda share: right[share][targets].sum(), default=0.0)
+    gated = _detector(trials, unfamiliar, members, "gated", share)
+
+    def hits(detector: Detector) -> Flags:
+        signals = cued_signals(trials.scores, members, "gated", share)
+        return log_odds(detector.presence, signals.presence) > thresholds_at(false_alarms, detector)
+
+    if _helps(hits(gated), hits(masked), targets, trials.kinds()):
+        return gated
+    return masked.model_copy(update={"gate_share": share, "naming": gated.naming}) if share else masked
+
+
+def _helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:
+    """No kind of picture fares worse, and the wins exceed the losses by two standard errors of a sign test."""
+    wins, losses = new & ~old & cases, old & ~new & cases
+    if any((wins & kind).sum() < (losses & kind).sum() for kind in kinds):
+        return False
+    return bool(wins.sum() - losses.sum() > 2 * np.sqrt(wins.sum() + losses.sum()))
+
+
+def _thresholds(values: Floats, *, floor: float = 0, allowance: float = 1) -> tuple[float, ...]:
+    """What `values` exceed at each of `RATES`. The floor of even odds keeps `seen` likelier than not."""
+    if not values.size:
+        return (floor,) * len(RATES)
+    # With n values, a new one exceeds the k-th largest with probability k / (n + 1): Weibull's positions.
+    levels = np.quantile(values, 1 - np.minimum(1, allowance * np.array(RATES)), method="weibull")
+    return tuple(np.maximum(levels, floor).astype(float).round(5).tolist())
+
+
+def _logistic(
+    signals: Mapping[str, Floats], truth: Flags, cases: Flags | None = None, *, balanced: bool = False
+) -> Logistic:
+    """Logistic regression. `balanced` weighs the two outcomes equally, which gives the odds at an even prior."""
+    cases = np.ones_like(truth) if cases is None else cases
+    if not cases.any():
+        return Logistic()
+    inputs = np.stack([values[cases] for values in signals.values()], axis=1).astype(float)
+    truth = truth[cases]
+    mean, spread = inputs.mean(0), inputs.std(0) + 1e-3
+    design = np.column_stack([(inputs - mean) / spread, np.ones(len(inputs))])
+    counts = np.where(truth, truth.sum(), (~truth).sum())
+    weight = len(truth) / (2 * counts) if balanced else np.ones(len(truth))
+    # Platt's targets stop a small, separable set from giving certainty.
+    target = np.where(truth, (counts + 1) / (counts + 2), 1 / (counts + 2))
+
+    def cost(coefficients: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        odds, slopes = design @ coefficients, np.append(coefficients[:-1], 0)
+        loss = weight @ (np.logaddexp(0, odds) - target * odds) + PRIOR / 2 * slopes @ slopes
+        return loss, design.T @ (weight * (expit(odds) - target)) + PRIOR * slopes
+
+    *slopes, bias = minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
+    weights = np.array(slopes) / spread
+    return Logistic(bias=bias - weights @ mean, weights=dict(zip(signals, weights.tolist(), strict=True)))

@@ -1,0 +1,36 @@
+"""Fits the readout to fixed features."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from exgate.perception.networks.classifier import Readout
+from exgate.perception.training.loop import Trainer
+from exgate.perception.training.losses import uncued_loss
+
+BATCH = 256
+FEWEST_STEPS = 300
+START_SHARPNESS = 12.0  # logits for a cosine of 1
+
+
+@torch.no_grad()
+def set_prototypes(readout: Readout, features: Tensor, contents: Tensor) -> None:
+    """features: (n, features) of clean pictures. contents: (n, classes)."""
+    readout.prototypes.copy_(functional.normalize(contents.T @ readout.norm(features - readout.centre)))
+
+
+def train_readout(readout: Readout, features: Tensor, contents: Tensor, members: Tensor, trainer: Trainer) -> None:
+    """Starts from the nearest class mean, which few pictures estimate well, and moves away as far as they allow."""
+    width = features.shape[1]
+    with torch.no_grad():
+        readout.linear.weight.copy_(readout.prototypes * START_SHARPNESS / width**0.5)
+        readout.linear.bias.fill_(-START_SHARPNESS / 3)
+
+    def loss(rows: NDArray[np.intp], random: np.random.Generator) -> Tensor:
+        return uncued_loss(readout(features[rows]).scores, contents[rows], members)
+
+    optimiser = torch.optim.AdamW(readout.parameters(), lr=0.3 / width, weight_decay=0.01)
+    steps = max(FEWEST_STEPS, 20 * len(features) // BATCH)
+    trainer.run("readout", readout, [optimiser], loss, examples=len(features), batch=BATCH, steps=steps)
