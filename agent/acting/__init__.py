@@ -1,0 +1,1 @@
+"""From `act` proposals to the actions of a tick."""

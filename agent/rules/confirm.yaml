@@ -1,0 +1,90 @@
+# Confirm before reporting: a report needs a strong belief from several looks under the cue.
+include: [agent, agent/look-once]
+parameters:
+  report_above: 0.8
+  least_looks: 3
+  single_out_above: 0.6  # the share of the remaining odds that one place must hold
+types:
+  finding:
+    place: str
+    category: str
+    label: {type: str, default: null}
+
+rules:
+  - name: confirm-a-strong-belief
+    doc: A later look may overturn any verdict but this one.
+    priority: 30
+    when:
+      - belief: {place: $place, category: $category, label: $label, cued: true, probability: $p, looks: $looks}
+      - test: $p >= $report_above and $looks >= $least_looks
+      - not: {checked: {place: $place, category: $category, verdict: confirmed}}
+    then:
+      - add: {finding: {place: $place, category: $category, label: $label}}
+
+  - name: confirm-by-elimination
+    doc: A goal with a count knows that one more is somewhere. If one place holds most of the odds, it is that one.
+    when:
+      - exhausted: {goal: $goal}
+      - goal: {id: $goal, status: open, find: $category, count: $count}
+      - test: $count != null
+      - best:
+          - belief: {place: $place, category: $category, label: $label, cued: true, probability: $p}
+          - not: {checked: {place: $place, category: $category, verdict: confirmed}}
+        by: $p
+      - sum: $q / (1 - $q)
+        over:
+          - belief: {place: $other, category: $category, cued: true, probability: $q}
+          - not: {checked: {place: $other, category: $category, verdict: confirmed}}
+        as: $odds
+      - test: $p / (1 - $p) >= $single_out_above * $odds and $p >= 0.1
+    then:
+      - add: {finding: {place: $place, category: $category, label: $label}}
+
+  - name: credit-a-finding
+    priority: 42
+    when:
+      - finding: {place: $place, category: $category}
+      - goal: {id: $goal, status: open, find: $category, count: $count}
+      - test: $count != null and $goal != null
+    then:
+      - add: {credit: {goal: $goal, place: $place}}
+
+  - name: overturn-an-earlier-verdict
+    priority: 41
+    when:
+      - finding: {place: $place, category: $category}
+      - checked: {place: $place, category: $category}
+        as: $earlier
+    then:
+      - remove: $earlier
+
+  - name: report-a-finding
+    priority: 40
+    when:
+      - finding: {place: $place, category: $category, label: $label}
+        as: $finding
+    then:
+      - remove: $finding
+      - add: {checked: {place: $place, category: $category, verdict: confirmed}}
+      - add: {act: {name: report, place: $place, category: $category, label: $label}}
+
+  - name: finish-at-the-count
+    priority: 35
+    when:
+      - goal: {id: $id, status: open, count: $count}
+        as: $goal
+      - test: $count != null
+      - count: {credit: {goal: $id}}
+        as: $found
+      - test: $found >= $count
+    then:
+      - change: {$goal: {status: done}}
+
+  - name: drop-the-credit-of-a-closed-goal
+    priority: 35
+    when:
+      - credit: {goal: $goal}
+        as: $credit
+      - not: {goal: {id: $goal, status: open}}
+    then:
+      - remove: $credit

@@ -1,0 +1,1 @@
+"""From frames to percepts, and from percepts to beliefs."""

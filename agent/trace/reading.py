@@ -1,0 +1,71 @@
+"""Reads a trace, and rebuilds working memory from it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from exgate.agent.trace.records import FILE_NAME, FORMAT, VERSION, Record
+from exgate.errors import InputError, Location
+from exgate.symbolic import Changed, Event, Fact
+
+MAX_LINE_BYTES = 200_000_000
+_OPENING = json.dumps({"format": FORMAT}, separators=(",", ":"))[:-1].encode()
+
+
+def is_trace(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
+def read_trace(path: str | Path) -> Iterator[Record]:
+    """The records of a trace file, or of the one in a run's folder, header first. They are read as they are needed."""
+    path = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+    if not path.is_file():
+        raise InputError("no such trace. `exgate run` writes one, and prints where.", Location(str(path)))
+    number = 0
+    with path.open("rb") as file:
+        for line_number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+            if line.strip():
+                number += 1
+                yield _checked(line, Location(str(path), line_number), is_first=number == 1)
+    if not number:
+        raise InputError("the trace is empty.", Location(str(path)))
+
+
+def _checked(line: bytes, where: Location, *, is_first: bool) -> Record:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if is_first and not (isinstance(record, dict) and record.get("format") == FORMAT):
+        raise InputError(f"this is not a trace. Give the {FILE_NAME} that `exgate run` wrote.", where)
+    if not isinstance(record, dict) or "kind" not in record:
+        raise InputError("this line of the trace is damaged or cut short. Run the scenario again.", where)
+    if is_first and record.get("version") != VERSION:
+        message = f"this trace has version {record.get('version')}, and this exgate reads {VERSION}. Upgrade exgate."
+        raise InputError(message, where)
+    return record
+
+
+class Memory:
+    """Working memory as a run's events leave it."""
+
+    def __init__(self) -> None:
+        self._facts: dict[int, Fact] = {}
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Changed):
+                if event.old is not None:
+                    del self._facts[event.old._id]
+                if event.new is not None:
+                    self._facts[event.new._id] = event.new
+
+    def facts(self, kind: str | None = None, /, **slots: Any) -> list[Fact]:
+        """Those with these values, oldest first."""
+        return [
+            fact
+            for _, fact in sorted(self._facts.items())
+            if kind in (None, fact._type) and all(fact[slot] == value for slot, value in slots.items())
+        ]

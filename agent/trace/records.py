@@ -1,0 +1,60 @@
+"""Makes the records of a trace. They hold nothing that differs between two runs of one seed."""
+
+import json
+from typing import Any, TypeAlias
+
+from exgate.agent.acting.actions import Action, Deed
+from exgate.agent.seeing.eyes import fingerprint
+from exgate.agent.tick import Tick
+from exgate.symbolic import Program
+
+FORMAT = "exgate-trace"
+VERSION = 1
+FILE_NAME = "trace.jsonl"
+
+Record: TypeAlias = dict[str, Any]
+
+
+def header_record(program: Program, **about: Any) -> Record:
+    return {"format": FORMAT, "version": VERSION, "kind": "header", **about, "program": program.archive()}
+
+
+def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
+    """`frame` is the picture that was passed to this step. The agent must have been made with `record=True`."""
+    return {
+        "kind": "tick",
+        "tick": tick.count,
+        "goal": tick.goal,
+        "cues": [{"id": cue._id, "category": cue.category} for cue in tick.cues],
+        "percepts": [{"id": percept._id, **percept._asdict()} for percept in tick.percepts],
+        "deeds": [_deed(deed) for deed in tick.deeds],
+        "halted": tick.halted,
+        **about,
+        "frame": None if frame is None else _frame(frame),
+        "looked_at": tick.looked_at,
+        "acted_at": tick.acted_at,
+        "events": [event.to_json() for event in tick.events],
+    }
+
+
+def end_record(**about: Any) -> Record:
+    return {"kind": "end", **about}
+
+
+def as_line(record: Record) -> str:
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _deed(deed: Deed) -> Record:
+    outcome = deed.outcome
+    if isinstance(outcome, Action):
+        result = {"action": {"name": outcome.name, **outcome.arguments}}
+    else:
+        result = {"ended": {"status": outcome.status, "reason": outcome.reason}}
+    return {"id": deed.act._id, "name": deed.act.name, **result}
+
+
+def _frame(frame: Any) -> Record:
+    from exgate.agent.trace.thumbnails import encode_thumbnail
+
+    return {"fingerprint": fingerprint(frame), "thumbnail": encode_thumbnail(frame)}
