@@ -166,7 +166,10 @@ class Document:
                 self._fill(node, children)
                 children = siblings
             elif kind is yaml.AliasEvent:
-                node, anchor = self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column)), None
+                node, anchor = (
+                    self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column)),
+                    None,
+                )
                 if len(parents) + _depth(node) > MAX_DEPTH:
                     raise node.error(f"aliases nest this more than {MAX_DEPTH} deep.")
             else:

@@ -1,0 +1,1 @@
+"""Turns a program's nested conditions into flat clauses, and plans their joins."""

@@ -1,0 +1,50 @@
+"""Orders the literals of a clause: filters as early as they can run, then the scan that gives the fewest rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from exgate.symbolic.compiler.clauses import Assign, Literal, Recall, Scan, Spread, inputs, outputs
+from exgate.symbolic.language.terms import Constant
+
+Estimate = Callable[[Scan, list[int]], float]  # how many rows a scan gives when these columns are known
+
+
+def known_columns(scan: Scan, bound: set[str]) -> list[int]:
+    return [column for column, term in scan.columns.items() if isinstance(term, Constant) or term.name in bound]
+
+
+def guess_rows(scan: Scan, known: list[int]) -> float:
+    """Without data: a join on variables beats a match on constants, which beats a whole table."""
+    joined = len(known) - len(scan.constants)
+    return 1 + 1 / joined if joined else 3 if known else 4
+
+
+def plan(body: Iterable[Literal], known: Iterable[str], estimate: Estimate = guess_rows) -> list[Literal]:
+    bound = set(known)
+    waiting = {literal: set(inputs(literal)) for literal in body}
+    uses = Counter(name for literal, needs in waiting.items() for name in {*needs, *outputs(literal)})
+    # A value that only the head needs is computed last, for whole matches alone.
+    last = [part for part in waiting if isinstance(part, Assign) and uses[part.name] == 1 and part.name not in bound]
+    for literal in last:
+        del waiting[literal]
+
+    def cost(literal: Literal) -> float:
+        if isinstance(literal, Scan):
+            return -1 if literal.identity in bound else estimate(literal, known_columns(literal, bound))
+        if waiting[literal] <= bound:
+            return 0 if isinstance(literal, Recall | Spread) else -3
+        solvable = isinstance(literal, Assign) and literal.inverse and literal.name in bound
+        return -2 if solvable else float("inf")
+
+    order: list[Literal] = []
+    while waiting:
+        literal = min(waiting, key=cost)
+        if isinstance(literal, Assign) and literal.inverse and not waiting[literal] <= bound:
+            literal = literal.inverse
+        else:
+            del waiting[literal]
+        order.append(literal)
+        bound.update(outputs(literal))
+    return [*order, *last]

@@ -1,0 +1,177 @@
+"""Truth maintenance: a derived row is in its table while its count of supports is above zero.
+
+Counting alone would let a cycle support itself. So in a recursive stratum, supports from inside the stratum are
+counted apart. A row that loses any support and has none from outside is withdrawn, with all that follows from it, and
+the rows that still have a support are then put back under their old ids (delete and rederive, with counts).
+"""
+
+from __future__ import annotations
+
+from heapq import heappush
+from typing import TYPE_CHECKING
+
+from exgate.symbolic.engine.events import DERIVED
+from exgate.symbolic.engine.facts import Row
+from exgate.symbolic.engine.tables import Cause, Table
+from exgate.symbolic.language.types import FactType
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.network import Network
+
+UNATTRIBUTED: Cause = (DERIVED, None)
+
+
+class DerivedTable(Table):
+    """A table that rules derive into. Having been added counts as one support."""
+
+    def __init__(self, declared: FactType, network: Network, rank: int) -> None:
+        super().__init__(declared, network)
+        self.rank = rank
+        self.is_recursive = False
+        self.added: set[int] = set()
+        self.supports: dict[Row, int] = {}
+        self.inner_supports: dict[Row, int] = {}
+        self.pending: dict[Row, Cause] = {}  # values whose row may have to come or go
+        self.doubted: dict[Row, None] = {}  # values that lost a support, in a recursive stratum
+
+    def bind_changes(self) -> None:
+        self.add, self.remove, self.change = self._add, self._remove, self._change
+
+    def is_added(self, identity: int) -> bool:
+        return identity in self.added
+
+    def _add(self, values: Row, cause: Cause) -> Row:
+        row = self.insert(values, cause)
+        if row[0] not in self.added:
+            self.mark_added(row)
+        return row
+
+    def mark_added(self, row: Row) -> None:
+        self.added.add(row[0])
+        values = row[1:]
+        self.supports[values] = self.supports.get(values, 0) + 1
+
+    def _withdraw(self, row: Row) -> bool:
+        """Take away the support of having been added. Says whether any other is left."""
+        self.added.remove(row[0])
+        values = row[1:]
+        if left := self.supports.pop(values) - 1:
+            self.supports[values] = left
+        return bool(left) or values in self.inner_supports
+
+    def _remove(self, identity: int, cause: Cause) -> bool:
+        if identity not in self.added:
+            return False
+        row = self.by_id[identity]
+        self.deadlines.pop(identity, None)
+        if self._withdraw(row):
+            self.reconsider(row[1:])
+        else:
+            self.delete(identity, cause)
+        return True
+
+    def _change(self, old: Row, values: Row, cause: Cause) -> Row:
+        twin = self.by_values.get(values)
+        if twin is old or old[0] not in self.added:
+            return old
+        if twin is not None:
+            self._remove(old[0], cause)
+            return twin if twin[0] in self.added else self._add(values, cause)
+        if self._withdraw(old):
+            self.reconsider(old[1:])
+        self.mark_added(new := self.replace(old, values, cause))
+        return new
+
+    def reconsider(self, values: Row) -> None:
+        if not self.pending:
+            heappush(self.network.work, self.rank)
+        self.pending.setdefault(values, UNATTRIBUTED)
+        if self.is_recursive:
+            self.doubted[values] = None
+
+    def publish(self) -> None:
+        """Bring the rows of a table that is not recursive in line with their supports."""
+        by_values, supports, gained = self.by_values, self.supports, 0
+        if len(supports) > self.network.max_facts:
+            raise self.network.overflow(self.network.too_many(self))
+        for values, cause in self.pending.items():
+            row = by_values.get(values)
+            if values not in supports:
+                if row is not None:
+                    self.delete(row[0], UNATTRIBUTED)
+            elif row is None:
+                self.insert(values, cause)
+                gained += 1
+        self.pending.clear()
+        if self.is_logged:
+            self.network.derived += gained
+
+    def clear(self) -> None:
+        super().clear()
+        for held in (self.added, self.supports, self.inner_supports, self.pending, self.doubted):
+            held.clear()
+
+
+class RecursiveStratum:
+    """Settles tables that derive into each other, one round a call, so that lower strata can catch up in between."""
+
+    def __init__(self, tables: list[DerivedTable], network: Network) -> None:
+        self.tables = tables
+        self.network = network
+        self.rank = tables[0].rank
+        self.withdrawn: list[dict[Row, Row]] = [{} for _ in tables]
+        self.fresh: list[list[tuple[DerivedTable, None, Row, Cause]]] = [[] for _ in tables]
+
+    def publish(self) -> None:
+        work = self.network.work
+        while self._withdraw_doubted() or self._store_supported():
+            if work and work[0] < self.rank:
+                heappush(work, self.rank)
+                return
+        self._announce()
+
+    def _withdraw_doubted(self) -> bool:
+        was_busy = False
+        for table, withdrawn in zip(self.tables, self.withdrawn, strict=True):
+            while table.doubted:
+                was_busy = True
+                values, _ = table.doubted.popitem()
+                if values not in table.supports and (row := table.by_values.get(values)) is not None:
+                    table.unstore(row)
+                    withdrawn[values] = row
+                    table.pending.setdefault(values, UNATTRIBUTED)
+        return was_busy
+
+    def _store_supported(self) -> bool:
+        batches = []
+        for table in self.tables:
+            stored, inner, outer = table.by_values, table.inner_supports, table.supports
+            if len(stored) > self.network.max_facts:
+                raise self.network.overflow(self.network.too_many(table))
+            batch = {v: cause for v, cause in table.pending.items() if v not in stored and (v in inner or v in outer)}
+            batches.append(batch)
+            table.pending.clear()
+        clock = self.network.clock
+        for table, batch, withdrawn, fresh in zip(self.tables, batches, self.withdrawn, self.fresh, strict=True):
+            for values, cause in batch.items():
+                row = withdrawn.pop(values, None) if withdrawn else None
+                if row is None:
+                    clock.last_id = identity = clock.last_id + 1
+                    row = (identity,) + values  # noqa: RUF005 (unpacking is slower)
+                    fresh.append((table, None, row, cause))
+                table.store(row)
+        return any(batches)
+
+    def _announce(self) -> None:
+        """Acting rules and the journal hear only of the net change, once every row is back."""
+        log = self.network.journal.log
+        for table, withdrawn, fresh in zip(self.tables, self.withdrawn, self.fresh, strict=True):
+            if table.is_logged:
+                self.network.derived += len(fresh)
+                for entry in (*((table, row, None, UNATTRIBUTED) for row in withdrawn.values()), *fresh):
+                    log(entry)
+            if any(kind == "acting" for _, kind in table.kinds):
+                for _, _, row, _ in fresh:
+                    table.announce(row)
+            withdrawn.clear()
+            fresh.clear()

@@ -1,0 +1,364 @@
+"""The engine as users call it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exgate.errors import InputError, Location, RunError, suggest
+from exgate.symbolic.engine.derivation import DerivedTable
+from exgate.symbolic.engine.events import DERIVED, OUTSIDE, Entry, Event, Fired, Journal, events
+from exgate.symbolic.engine.facts import Fact
+from exgate.symbolic.engine.failures import only_derived
+from exgate.symbolic.engine.firing import ActingRule
+from exgate.symbolic.engine.network import Network
+from exgate.symbolic.engine.profiling import Profiler, RuleProfile
+from exgate.symbolic.engine.queries import answer
+from exgate.symbolic.engine.snapshots import FORMAT, Snapshot, apply_snapshot, take_snapshot
+from exgate.symbolic.engine.tables import Table
+from exgate.symbolic.language import program as ir
+from exgate.symbolic.language.types import HIDDEN
+
+MAX_FIRINGS = 1_000_000
+MAX_FACTS = 2_000_000
+HISTORY = 10_000
+SHORTEST_HISTORY = 200  # enough to name the rules of a loop
+BATCH = 256  # firings between two looks at the limits
+
+_CAUSE = (OUTSIDE, None)
+
+
+class RunResult(NamedTuple):
+    """`derived` counts the facts derived since the run before."""
+
+    firings: int
+    derived: int
+    halted: bool
+
+
+class Engine:
+    """Working memory and the rules that act on it.
+
+    `max_firings` limits one run, and `max_facts` the facts of one type and the matches of one rule. `history` is how
+    many events are kept, `record` keeps all for `take_events`, and `profile` measures each rule.
+    """
+
+    def __init__(
+        self,
+        program: ir.Program,
+        *,
+        max_firings: int = MAX_FIRINGS,
+        max_facts: int = MAX_FACTS,
+        history: int = HISTORY,
+        record: bool = False,
+        profile: bool = False,
+    ) -> None:
+        self.max_firings = max_firings
+        self._max_facts = max_facts
+        self._journal = Journal(max(history, SHORTEST_HISTORY), record)
+        self._profiler = Profiler() if profile else None
+        self._use(self._new_network(program))
+        self._add_initial_facts([])
+
+    def _new_network(self, program: ir.Program) -> Network:
+        if broken := next((rule for rule in program.rules if rule.broken), None):
+            raise InputError(f"the rule '{broken.name}' has errors, so it cannot run.", broken.where)
+        return Network(program, self._journal, self._max_facts, self._profiler)
+
+    def _use(self, network: Network) -> None:
+        self._network = network
+        self._tables = {name: network.tables[name] for name in network.program.types}
+        self._reviews = network.reviews
+        self._searches: dict[str, Callable[..., list[tuple[Any, ...]]]] = {}
+        self._ids_at_sweep = network.clock.last_id
+        self._runs = 0
+
+    def _add_initial_facts(self, known: list[ir.InitialFact]) -> None:
+        """Add the program's initial facts, except those that `known` already listed."""
+        listed = {(fact.type, self._values_now(fact)) for fact in known}
+        for fact in self.program.facts:
+            values = tuple(fact.slots.values())
+            if (fact.type, values) not in listed:
+                self._tables[fact.type].add(values, _CAUSE)
+                if self._reviews:
+                    self._review()
+
+    def _values_now(self, fact: ir.InitialFact) -> tuple[Any, ...] | None:
+        try:
+            return self.program.types[fact.type].accept(fact.slots)
+        except (KeyError, ValueError):
+            return None
+
+    def _review(self) -> None:
+        if not self._network.overflowed:
+            self._network.review()
+
+    def _table(self, name: str) -> Table:
+        if name not in self._tables:
+            raise InputError(f"there is no type '{name}'.{suggest(str(name), self._tables)}")
+        return self._tables[name]
+
+    @property
+    def program(self) -> ir.Program:
+        return self._network.program
+
+    @property
+    def tick(self) -> int:
+        return self._network.clock.tick
+
+    @property
+    def seconds(self) -> float:
+        return self._network.clock.seconds
+
+    @property
+    def modules(self) -> list[str]:
+        """The module in focus, then those that get it back in turn."""
+        return self._network.modules[::-1]
+
+    def add(self, type: str, /, **slots: Any) -> Fact:
+        """Add a fact. If an equal one is there, return that one, which then no longer expires."""
+        try:
+            fact = (self._tables.get(type) or self._table(type)).accept(slots)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        if self._reviews:
+            self._review()
+        return fact
+
+    def remove(self, fact: Fact) -> bool:
+        """Remove an added fact. Returns False if it has already gone."""
+        table = self._tables.get(fact._type) or self._table(fact._type)
+        if table.remove(fact._row[0], _CAUSE):
+            return True
+        self._is_present(fact)
+        return False
+
+    def _is_present(self, fact: Fact) -> bool:
+        """Raises for a fact that is only derived."""
+        table = self._table(fact._type)
+        if table.is_added(fact._row[0]):
+            return True
+        self._network.settle()
+        if fact._row[0] in table.by_id:
+            raise only_derived(table, fact._row[0])
+        return False
+
+    def change(self, fact: Fact, /, **slots: Any) -> Fact:
+        """Change some slots of an added fact, and return it as it now is."""
+        if not self._is_present(fact):
+            raise InputError(f"{fact} is no longer in memory, so it cannot be changed.")
+        table = self._tables[fact._type]
+        old = table.by_id[fact._row[0]]
+        try:
+            values = table.type.changed(old[1:], slots)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return table.fact_class._of(table.change(old, values, _CAUSE))
+
+    def expire(self, fact: Fact, *, ticks: int | None = None, seconds: float | None = None) -> None:
+        """Have an added fact removed that many ticks, or seconds, from now."""
+        amount = seconds if ticks is None else ticks
+        if amount is None or not amount > 0 or None not in (ticks, seconds):
+            raise InputError("give either `ticks` or `seconds`, above zero.")
+        if self._is_present(fact):
+            unit = "seconds" if ticks is None else "ticks"
+            self._network.clock.expire(self._tables[fact._type], fact._row[0], unit, amount)
+
+    def is_added(self, fact: Fact) -> bool:
+        return self._table(fact._type).is_added(fact._row[0])
+
+    def facts(self, type: str | None = None, /, **slots: Any) -> list[Fact]:
+        """The facts of one type, or of all, that have these values, oldest first."""
+        if type is None:
+            having = [name for name, declared in self.program.types.items() if slots.keys() <= declared.slots.keys()]
+            return sorted(
+                (fact for name in having for fact in self.facts(name, **slots)), key=lambda fact: fact._row[0]
+            )
+        table = self._table(type)
+        if self._network.work and isinstance(table, DerivedTable):
+            self._network.settle()
+        if not table.by_id and not slots:
+            return []
+        try:
+            values = {name: table.type.value_for(name, value) for name, value in slots.items()}
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        columns = {table.type.columns[name]: value for name, value in values.items()}
+        return list(map(table.fact_class._of, table.find(columns)))
+
+    def query(self, name: str, /, **given: Any) -> list[dict[str, Any]]:
+        """The variables of each match of a named query, in the order that the matches of a rule would fire."""
+        if name not in self.program.queries:
+            raise InputError(f"there is no query '{name}'.{suggest(name, self.program.queries)}")
+        return answer(self._network, self.program.queries[name], given, self._searches)
+
+    def run(self, firings: int | None = None) -> RunResult:
+        """Fire rules until none is left, one halts, or that many have fired."""
+        network = self._network
+        network.is_halted = False
+        most = self.max_firings if firings is None else max(firings, 0)
+        fired = batch = network.fire(most if most < BATCH else BATCH)
+        while batch == BATCH and fired < most and not network.is_halted:
+            self._check_sizes()
+            fired += (batch := network.fire(min(most - fired, BATCH)))
+        if fired == most and firings is None and not network.is_halted and self.agenda():
+            raise self._loop_error()
+        self._runs += 1
+        if self._runs % BATCH == 0 or network.clock.last_id > self._ids_at_sweep + BATCH * BATCH:
+            self._check_sizes()
+        derived, network.derived = network.derived, 0
+        return tuple.__new__(RunResult, (fired, derived, network.is_halted))
+
+    def _check_sizes(self) -> None:
+        network = self._network
+        network.sweep()
+        self._ids_at_sweep = network.clock.last_id
+        if network.clock.last_id > network.max_facts:
+            for table in network.tables.values():
+                if len(table.by_id) > network.max_facts:
+                    raise network.too_many(table)
+
+    def _loop_error(self) -> RunError:
+        latest = [entry[0] for entry in self._journal.latest if isinstance(entry[0], ActingRule)]
+        looping = [rule.rule for rule, _ in Counter(latest).most_common()]
+        names = ", ".join(f"'{rule.name}' (line {rule.where.line})" for rule in looping)
+        return RunError(
+            f"the rules did not settle in {self.max_firings:,} firings. These keep firing: {names}. "
+            "Add a condition that their own actions make false, or raise the limit.",
+            looping[0].where if looping else None,
+        )
+
+    def agenda(self) -> list[Fired]:
+        """The matches that wait in the modules that have or will get back the focus, in firing order."""
+        network = self._network
+        network.settle()
+        matches: list[Fired] = []
+        for module in dict.fromkeys(self.modules):
+            for rank in sorted(network.agendas[module]):
+                rule = network.rules[rank]
+                rule.sweep()
+                matches += map(rule.describe, rule.waiting)
+        return matches
+
+    def focus(self, *modules: str) -> None:
+        """Give these modules their turns, the first one first."""
+        known = [module for module in self._network.agendas if not module.startswith(HIDDEN)]
+        for module in modules:
+            if module not in known:
+                raise InputError(f"no rule is in a module '{module}'.{suggest(module, known)}")
+        self._network.focus(modules)
+
+    def advance(self, seconds: float = 0.0) -> None:
+        """End the tick, move the clock on by one tick and that many seconds, and remove what has expired."""
+        if not 0 <= seconds < float("inf"):
+            raise InputError(f"the clock cannot advance by {seconds} seconds.")
+        network = self._network
+        clock = network.clock
+        network.end_tick()
+        clock.tick += 1
+        clock.seconds += seconds
+        self._journal.log((clock, clock.tick, clock.seconds))
+        clock.remove_expired()
+
+    def reset(self) -> None:
+        """Return to the program's initial facts, at tick 0, with no history."""
+        self._journal.clear()
+        network = self._network
+        if network.tuner.records or network.overflowed:  # tuned joins would order derived facts another way
+            network = self._new_network(self.program)
+        else:
+            network.clear()
+            network.start()
+        self._use(network)
+        self._add_initial_facts([])
+
+    def reload(self, program: ir.Program) -> None:
+        """Swap the rules and keep working memory. Only initial facts that are new to the program are added."""
+        known = self.program.facts
+        self._refill(program, self.snapshot())
+        self._add_initial_facts(known)
+
+    def snapshot(self) -> Snapshot:
+        """Working memory as data that JSON can hold."""
+        return take_snapshot(self._network)
+
+    def save(self, path: Path | str) -> None:
+        import safer
+
+        text = json.dumps(self.snapshot())
+        if Path(path).exists():
+            with Path(path).open("rb") as file:
+                if FORMAT.encode() not in file.read(100):
+                    raise InputError("this file exists and is not saved memory. Choose another.", Location(str(path)))
+        with safer.open(path, "w", temp_file=True) as file:
+            file.write(text)
+
+    def restore(self, saved: Snapshot | Path | str) -> None:
+        """Replace working memory with a snapshot, or with the file that `save` wrote."""
+        if isinstance(saved, dict):
+            self._refill(self.program, saved)
+            return
+        try:
+            self._refill(self.program, json.loads(Path(saved).read_bytes()))
+        except (OSError, ValueError, RecursionError, InputError) as error:
+            raise InputError(f"memory cannot be restored from here: {error}", Location(str(saved))) from None
+
+    def _refill(self, program: ir.Program, snapshot: Snapshot) -> None:
+        """Move to a new network, and log only how its memory differs."""
+        journal, old = self._journal, self._network
+        kept, untaken = list(journal.latest), list(journal.untaken)
+        try:
+            apply_snapshot(new := self._new_network(program), snapshot)
+        finally:
+            journal.clear()
+            journal.latest.extend(kept)
+            journal.untaken.extend(untaken)
+        if (new.clock.tick, new.clock.seconds) != (old.clock.tick, old.clock.seconds):
+            journal.log((new.clock, new.clock.tick, new.clock.seconds))
+        for table, row, cause in _missing_from(new, old):
+            journal.log((table, row, None, cause))
+        for table, row, cause in _missing_from(old, new):
+            journal.log((table, None, row, cause))
+        self._use(new)
+
+    def history(self) -> list[Event]:
+        """The latest events, oldest first."""
+        return events(self._journal.latest)
+
+    def take_events(self) -> list[Event]:
+        """Every event since the last call. The engine must have been made with `record=True`."""
+        return self._journal.take()
+
+    def profile(self) -> list[RuleProfile]:
+        """Each rule that has done any work, costliest first. The engine must have been made with `profile=True`."""
+        if self._profiler is None:
+            raise InputError("this engine does not measure its rules. Make it with profile=True.")
+        return sorted(self._profiler.rules.values(), key=lambda profile: -profile.seconds)
+
+    def source(self, rule: str) -> str:
+        """The Python that is generated for a rule, before any tuning."""
+        names = [written.name for written in self.program.rules]
+        if rule not in names:
+            raise InputError(f"there is no rule '{rule}'.{suggest(rule, names)}")
+        network = self._new_network(self.program)  # writing a join makes its indexes, which this engine may not need
+        parts = [
+            (f"a change at {site.literal.where}", matcher.write(site))
+            for matcher in network.matchers
+            if matcher.rule == rule
+            for site in matcher.sites
+        ] + [("firing", acting.write()) for acting in network.rules if acting.rule.name == rule]
+        return "\n\n".join(f"# rule {rule!r}: {role!r}\n{code.source}" for role, code in parts)
+
+
+def _missing_from(network: Network, other: Network) -> list[Entry]:
+    """The table, row and cause of each fact of the other network that this one lacks."""
+    return [
+        (table, row, _CAUSE if table.is_added(identity) else (DERIVED, None))
+        for name, table in other.tables.items()
+        if table.is_logged
+        for identity, row in table.by_id.items()
+        if name not in network.tables or network.tables[name].by_id.get(identity) != row
+    ]

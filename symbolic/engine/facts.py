@@ -1,0 +1,63 @@
+"""Facts as users see them. Inside the engine a fact is a row: its id, then a value for each slot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, ClassVar
+
+Row = tuple[Any, ...]
+
+
+class Fact:
+    """An unchanging view of a fact. Names that are not slots start with an underscore, as on named tuples."""
+
+    __slots__ = ("_row",)
+    _row: Row
+    _type: ClassVar[str]
+    _slots: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def _of(cls, row: Row) -> Fact:
+        fact = cls()
+        fact._row = row
+        return fact
+
+    @property
+    def _id(self) -> int:
+        return int(self._row[0])
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._slots, self._row[1:], strict=True))
+
+    def __getitem__(self, slot: str) -> Any:
+        return self._asdict()[slot]
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{self._type} has no slot '{name}'. It has: {', '.join(self._slots)}.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fact) and (self._type, self._row) == (other._type, other._row)
+
+    def __hash__(self) -> int:
+        return hash((self._type, self._row))
+
+    def __repr__(self) -> str:
+        return f"{self._type}({', '.join(f'{slot}={value!r}' for slot, value in self._asdict().items())})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return make_fact, (self._type, self._slots, self._row)
+
+
+def _reader(column: int) -> Callable[[Fact], Any]:
+    return lambda fact: fact._row[column]
+
+
+@lru_cache(maxsize=4096)
+def fact_class(name: str, slots: tuple[str, ...]) -> type[Fact]:
+    readers = {slot: property(_reader(column)) for column, slot in enumerate(slots, 1)}
+    return type("Fact", (Fact,), {**readers, "__slots__": (), "_type": name, "_slots": slots})
+
+
+def make_fact(name: str, slots: tuple[str, ...], row: Row) -> Fact:
+    return fact_class(name, slots)._of(row)

@@ -1,0 +1,195 @@
+"""A rule that acts: its waiting matches, and the generated function that fires them.
+
+A waiting match is only the ids of its rows. Nothing is done when it stops holding; it is checked when its turn comes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from exgate.symbolic.compiler.clauses import ActingClause, Scan, identities, names_in, outputs
+from exgate.symbolic.compiler.planning import plan
+from exgate.symbolic.engine.derivation import DerivedTable
+from exgate.symbolic.engine.events import FIRED, Entry, Fired
+from exgate.symbolic.engine.failures import RuleError, only_derived
+from exgate.symbolic.engine.joins import JoinWriter, compile_search
+from exgate.symbolic.engine.sinks import Sink
+from exgate.symbolic.engine.writer import key_of, tuple_of
+from exgate.symbolic.language import program as ir
+from exgate.symbolic.language.expressions import CLOCK
+from exgate.symbolic.language.terms import Operation, Term, Variable, variables_of
+from exgate.symbolic.language.types import FACT, HIDDEN
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.network import Network
+
+FIRST_SWEEP = 1024  # waiting matches at which the lapsed ones are first swept out
+
+
+class ActingRule:
+    """`agenda` is the heap of ranks that the rule joins while it has waiting matches."""
+
+    def __init__(self, clause: ActingClause, network: Network, agenda: list[int], rank: int) -> None:
+        self.rule, self.body = clause
+        self.network = network
+        self.agenda = agenda
+        self.rank = rank
+        self.is_timer = self.rule.name.startswith(HIDDEN)
+        self.name = self.rule.doc if self.is_timer else self.rule.name  # a timer speaks for the rule it serves
+        self.identities = identities(self.body)
+        self.waiting: list[Any] = []
+        self.is_queued = False
+        self.next_sweep = FIRST_SWEEP
+        self.fire: Callable[[int], int] = self._first_fire
+        self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting)
+
+    def _write_waiting(self, code: JoinWriter) -> None:
+        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
+        code.write(f"heappush(waiting, {key_of(map(code.local, self.identities))})")
+        with code.block("if not rule.is_queued:"):
+            code.write("rule.is_queued = True", "heappush(agenda, rank)")
+
+    def _first_fire(self, most: int) -> int:
+        self.fire = self.network.timed(self.name, self.write().build(f"rule {self.name}"))
+        return self.fire(most)
+
+    @cached_property
+    def scans(self) -> list[Scan]:
+        return [literal for literal in self.body if isinstance(literal, Scan)]
+
+    @cached_property
+    def computed(self) -> list[str]:
+        """The variables that no row holds."""
+        in_rows = {name for scan in self.scans for name in outputs(scan)}
+        return [name for name in names_in(self.body) if name not in in_rows and not name.startswith(HIDDEN)]
+
+    @cached_property
+    def fact_names(self) -> set[str]:
+        return {name for name, variable in ir.bound_by(self.rule.when).items() if variable.type is FACT}
+
+    def event(self, entry: Entry) -> Fired:
+        """`entry` is this rule, a row for each scan, and the computed values."""
+        rows = dict(zip(self.scans, entry[1:], strict=False))
+        values = {
+            term.name: row[column]
+            for scan, row in rows.items()
+            for column, term in scan.columns.items()
+            if isinstance(term, Variable)
+        } | dict(zip(self.computed, entry[1 + len(rows) :], strict=True))
+        tables = self.network.tables
+        facts = [tables[scan.source].fact_class._of(row) for scan, row in rows.items() if scan.source[0] != HIDDEN]
+        bindings = {name: value for name, value in values.items() if name[0] != HIDDEN and name not in self.fact_names}
+        return Fired(self.rule.name, tuple(facts), bindings)
+
+    @cached_property
+    def _check(self) -> Callable[..., list[tuple[Any, ...]]]:
+        steps = plan(self.body, self.identities)
+        return compile_search(self.network, self.name, self.body, steps, self.identities, self.computed)
+
+    def _ids(self, match: Any) -> tuple[int, ...]:
+        return (match,) if len(self.identities) == 1 else match
+
+    def describe(self, match: Any) -> Fired:
+        """A waiting match that holds."""
+        ids = dict(zip(self.identities, self._ids(match), strict=True))
+        rows = [self.network.tables[scan.source].by_id[ids[scan.identity]] for scan in self.scans]
+        return self.event((self, *rows, *self._check(*ids.values())[0]))
+
+    def sweep(self) -> None:
+        """Drop the waiting matches that no longer hold. Memory must be settled."""
+        self.waiting[:] = [match for match in sorted(set(self.waiting)) if self._check(*self._ids(match))]
+        self.next_sweep = 2 * len(self.waiting) + FIRST_SWEEP
+
+    def all_matches(self) -> list[Any]:
+        found = compile_search(self.network, self.name, self.body, plan(self.body, []), [], self.identities)()
+        return [match[0] if len(match) == 1 else match for match in found]
+
+    def _failure(self, part: Term | ir.Action, error: Exception, entry: Entry, fired: int) -> RuleError:
+        if self.network.profiler:
+            self.network.profiler.rule(self.name).firings += fired
+        return RuleError(self.name, error, self.event(entry).bindings, part.where)
+
+    def write(self) -> JoinWriter:
+        """`fire(most)` fires waiting matches until a rule that goes first has one, and returns how many fired."""
+        network, actions = self.network, _merged(self.rule.then)
+        read = [variable.name for action in actions for term in ir.terms_of(action) for variable in variables_of(term)]
+        code = JoinWriter("fire(most)", network, self.name, self.body, [*self.identities, *self.computed, *read])
+        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
+        code.names |= {"work": network.work, "settle": network.settle, "log": network.journal.log}
+        code.names |= {"network": network, "clock": network.clock, "cause": (FIRED, self.name)}
+        code.write("fired = 0")
+        with code.block("while waiting:"):
+            code.skip = "continue"
+            if not self.is_timer:
+                code.write("if work:", "    settle()", "    if not waiting: break")
+                code.write("if fired == most or (agenda and agenda[0] < rank): break")
+            code.write("match = heappop(waiting)", "while waiting and waiting[0] == match: heappop(waiting)")
+            code.write(f"{key_of(map(code.local, self.identities))} = match")
+            code.bound.update(self.identities)
+            code.join(plan(self.body, self.identities))
+            rows = [code.rows[scan] for scan in self.scans]
+            code.write(f"entry = {tuple_of(['rule', *rows, *map(code.local, self.computed)])}")
+            if CLOCK in read:
+                code.write(f"{code.local(CLOCK)} = clock.tick")
+            # Everything that can fail comes first, so that a failure leaves memory as it was.
+            lines = [line for action in actions for line in self._prepare(action, code)]
+            code.write(*([] if self.is_timer else ["log(entry)"]), *lines, "fired += 1")
+            if any(isinstance(action, ir.Focus | ir.Halt) for action in actions):
+                code.write("break")
+        if network.profiler and not self.is_timer:
+            code.write(f"{code.hold(network.profiler.rule(self.name), 'tally')}.firings += fired")
+        code.write("return fired")
+        return code
+
+    def _compute(self, term: Term, code: JoinWriter) -> str:
+        if not isinstance(term, Operation):
+            return code.value(term)
+        name = f"result{len(code.lines)}"
+        code.write("try:", f"    {name} = {code.value(term)}", "except Exception as error:")
+        code.write(f"    raise rule._failure({code.hold(term, 'term')}, error, entry, fired) from error")
+        return name
+
+    def _prepare(self, action: ir.Action, code: JoinWriter) -> list[str]:
+        """Write what computes an action's values, and return the lines that carry it out."""
+        if isinstance(action, ir.Halt):
+            return ["network.is_halted = True"]
+        if isinstance(action, ir.Focus):
+            return [f"network.focus({code.hold(action.modules, 'modules')})"]
+        table = self.network.tables[action.type]
+        name = code.hold(table, "table")
+        if isinstance(action, ir.Add | ir.Derive):
+            add = f"{name}.add({tuple_of([self._compute(term, code) for term in action.slots.values()])}, cause)"
+            if isinstance(action, ir.Add) and action.lifetime:
+                amount = self._compute(action.lifetime.amount, code)
+                return [f"clock.expire({name}, {add}[0], {action.lifetime.unit!r}, {amount})"]
+            return [add]
+        fact = code.local(action.fact.name)
+        if isinstance(table, DerivedTable):
+            refusal = f"{code.hold(action, 'action')}, {code.hold(only_derived)}({name}, {fact})"
+            code.write(f"if {fact} not in {name}.added: raise rule._failure({refusal}, entry, fired)")
+        if isinstance(action, ir.Remove):
+            return [f"{name}.remove({fact}, cause)"]
+        values = [
+            self._compute(action.slots[slot], code) if slot in action.slots else f"old[{column}]"
+            for column, slot in enumerate(table.type.slots, 1)
+        ]
+        return [f"old = {name}.by_id.get({fact})", f"if old is not None: {name}.change(old, {tuple_of(values)}, cause)"]
+
+    def clear(self) -> None:
+        self.waiting.clear()
+        self.is_queued = False
+        self.next_sweep = FIRST_SWEEP
+
+
+def _merged(actions: list[ir.Action]) -> list[ir.Action]:
+    """Changes to one fact as one change, so that the fact cannot merge with another halfway."""
+    merged: dict[Any, ir.Action] = {}
+    for position, action in enumerate(actions):
+        key = action.fact.name if isinstance(action, ir.Change) else position
+        first = merged.setdefault(key, action)
+        if isinstance(first, ir.Change) and isinstance(action, ir.Change):
+            merged[key] = replace(first, slots=first.slots | action.slots)
+    return list(merged.values())

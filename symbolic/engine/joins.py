@@ -1,0 +1,220 @@
+"""Writes a planned clause as nested loops over hash indexes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from exgate.symbolic.compiler.clauses import Assign, Check, Literal, Lookup, Recall, Scan, Spread, inputs, outputs
+from exgate.symbolic.compiler.planning import known_columns
+from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, python_source
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.network import Network
+
+LARGE_BUCKET = 16  # scans of more rows than this are reported to `spend`
+MAX_BLOCKS = 16  # Python allows 20 nested loops in one function
+
+
+class JoinWriter(Writer):
+    """`body` is the clause as written. `spend` hears of large scans. Variables in `wanted` outlive the join."""
+
+    def __init__(
+        self,
+        signature: str,
+        network: Network,
+        rule: str,
+        body: list[Literal],
+        wanted: Iterable[str],
+        spend: Callable[[int], None] | None = None,
+    ) -> None:
+        super().__init__(signature)
+        self.network = network
+        self.rule = rule
+        self.body = body
+        self.spend = spend
+        self.uses = Counter([*wanted, *(name for part in body for name in (*inputs(part), *outputs(part)))])
+        self.locals: dict[str, str] = {}
+        self.bound: set[str] = set()
+        self.rows: dict[Scan, str] = {}
+        self.skip = "return"
+        self.loops = 0
+        self.excluded: list[Literal] = []  # these must not match the row that set the join off
+        self._calls: list[str] = []
+
+    def local(self, name: str) -> str:
+        return self.locals.setdefault(name, f"v{len(self.locals)}")
+
+    def value(self, term: Term) -> str:
+        return python_source(term, self.local, self.hold)
+
+    def bind(self, name: str, value: str) -> None:
+        if name in self.bound:
+            self.write(f"if {self.local(name)} != {value}: {self.skip}")
+        elif self.uses[name] > 1:
+            self.write(f"{self.local(name)} = {value}")
+        self.bound.add(name)
+
+    def bind_all(self, names: Iterable[str], values: str) -> None:
+        for position, name in enumerate(names):
+            self.bind(name, f"{values}[{position}]")
+
+    def bind_key(self, names: list[str] | tuple[str, ...], key: str) -> None:
+        if len(names) == 1:
+            self.bind(names[0], key)
+        else:
+            self.bind_all(names, key)
+
+    def start_from(self, seed: Scan | Lookup) -> None:
+        """Bind the variables of the literal that the argument `row` has matched."""
+        if isinstance(seed, Scan):
+            self.read_row(seed, "row", seed.constants)
+        else:
+            self.write("changed, value = row")
+            self.bind_key(seed.keys, "changed")
+            self.read_result(seed)
+
+    def join(self, steps: Iterable[Literal]) -> None:
+        """What is written next runs once for each match."""
+        for literal in steps:
+            getattr(self, f"on_{type(literal).__name__.lower()}")(literal)
+            self.count(literal, "passed")
+
+    def count(self, literal: Literal, what: str) -> None:
+        if self.network.profiler:
+            self.write(f"{self.hold(self.network.profiler.condition(self.rule, literal.where), 'tally')}.{what} += 1")
+
+    def loop(self, item: str, items: str) -> None:
+        if self.loops and self.loops % MAX_BLOCKS == 0:
+            self._calls.append(f"{self.indent}deeper()")
+            self.open("def deeper():")
+        self.open(f"for {item} in {items}:")
+        self.loops += 1
+        self.skip = "continue"
+
+    def loop_over_bucket(self, item: str, bucket: str, items: str) -> None:
+        name = f"bucket{self.loops}"
+        self.write(f"{name} = {bucket}", f"if not {name}: {self.skip}")
+        if self.spend:
+            self.names["spend"] = self.spend
+            self.write(f"if len({name}) > {LARGE_BUCKET}: spend(len({name}))")
+        self.loop(item, name + items)
+
+    @property
+    def source(self) -> str:
+        return "\n".join([*self.lines, *reversed(self._calls)])
+
+    def on_scan(self, scan: Scan) -> None:
+        table, row = self.network.tables[scan.source], f"row{len(self.rows)}"
+        known = known_columns(scan, self.bound)
+        if scan.identity in self.bound:
+            known = [0]
+            self.write(f"{row} = {self.hold(table.by_id, 'by_id')}.get({self.local(scan.identity)})")
+            self.write(f"if {row} is None: {self.skip}")
+        else:
+            values = [self.value(scan.columns[column]) for column in known]
+            if len(known) == len(table.type.slots):
+                self.write(f"{row} = {self.hold(table.by_values, 'by_values')}.get({tuple_of(values)})")
+                self.write(f"if {row} is None: {self.skip}")
+            elif known:
+                index = self.hold(table.index(tuple(known)), "index")
+                self.loop_over_bucket(row, f"{index}.get({key_of(values)})", ".values()")
+            else:
+                self.loop_over_bucket(row, self.hold(table.by_id, "by_id"), ".values()")
+        if scan in self.excluded:
+            self.write(f"if {row} is row: {self.skip}")
+        self.count(scan, "tried")
+        self.read_row(scan, row, known)
+
+    def read_row(self, scan: Scan, row: str, checked: Iterable[int]) -> None:
+        self.rows[scan] = row
+        if 0 not in checked:
+            self.bind(scan.identity, f"{row}[0]")
+        for column, term in scan.columns.items():
+            if column in checked:
+                continue
+            if isinstance(term, Constant):
+                self.write(f"if {row}[{column}] != {self.value(term)}: {self.skip}")
+            else:
+                self.bind(term.name, f"{row}[{column}]")
+
+    def on_lookup(self, lookup: Lookup) -> None:
+        view, key = self.network.views[lookup.source], key_of(map(self.local, lookup.keys))
+        values = self.hold(view.values, view.shape.function + "_")
+        self.count(lookup, "tried")
+        if lookup in self.excluded:
+            self.write(f"if {key} == changed: {self.skip}")
+        if lookup.result is None:
+            self.write(f"if {key} in {values}: {self.skip}")
+        elif view.default is None:
+            self.write(f"value = {values}.get({key})", f"if value is None: {self.skip}")
+        else:
+            self.write(f"value = {values}.get({key}, {self.hold(view.default)})")
+        self.read_result(lookup)
+
+    def read_result(self, lookup: Lookup) -> None:
+        if isinstance(lookup.result, str):
+            self.bind(lookup.result, "value")
+        else:
+            self.bind_all(lookup.result or (), "value")
+
+    def on_recall(self, recall: Recall) -> None:
+        match, key = f"match{self.loops}", key_of(map(self.local, recall.keys))
+        self.loop_over_bucket(match, f"{self.hold(recall.matches, 'cache')}.get({key})", "")
+        self.count(recall, "tried")
+        self.bind_all(recall.names, match)
+
+    def guarded(self, literal: Check | Assign | Spread, line: str) -> None:
+        """A failing expression counts as false here. Whether the rule as written reaches it is judged later."""
+        self.count(literal, "tried")
+        if not isinstance(literal.term, Operation) or literal not in self.body:
+            self.write(line)
+            return
+        suspect = self.hold(partial(self.network.suspect, self.rule, self.body, literal), "suspect")
+        self.write("try:", f"    {line}", "except Exception as error:")
+        self.write(f"    {suspect}(error, {tuple_of(map(self.local, inputs(literal)))})", f"    {self.skip}")
+
+    def on_check(self, check: Check) -> None:
+        self.guarded(check, f"if not {self.value(check.term)}: {self.skip}")
+
+    def on_assign(self, assign: Assign) -> None:
+        name, value = self.local(assign.name), self.value(assign.term)
+        self.guarded(assign, f"if {name} != {value}: {self.skip}" if assign.name in self.bound else f"{name} = {value}")
+        self.bound.add(assign.name)
+
+    def on_spread(self, spread: Spread) -> None:
+        item = f"item{self.loops}"
+        self.guarded(spread, f"{item}s = dict.fromkeys({self.value(spread.term)})")
+        self.loop_over_bucket(item, f"{item}s", "")
+        self.bind(spread.name, item)
+
+
+def head_names(head: Iterable[Variable | Constant]) -> list[str]:
+    return [term.name for term in head if isinstance(term, Variable)]
+
+
+def compile_search(
+    network: Network,
+    rule: str,
+    body: list[Literal],
+    steps: list[Literal],
+    given: list[str],
+    wanted: list[str],
+    spend: Callable[[int], None] | None = None,
+) -> Callable[..., list[tuple[Any, ...]]]:
+    """A function from the values of `given` to a list with the values of `wanted` for each match."""
+    code = JoinWriter("search(given, found)", network, rule, body, [*given, *wanted], spend)
+    code.bind_all(given, "given")
+    code.join(steps)
+    code.write(f"found.append({tuple_of(map(code.local, wanted))})")
+    function = code.build(f"rule {rule}")
+
+    def search(*values: Any) -> list[tuple[Any, ...]]:
+        found: list[tuple[Any, ...]] = []
+        function(values, found)
+        return found
+
+    return search

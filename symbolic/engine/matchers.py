@@ -1,0 +1,158 @@
+"""Keeps one clause up to date. Each literal that can change is a site: a function that joins the change to the rest.
+
+While one of its patterns has no fact at all, a clause sleeps: it hears only of that pattern. This is what makes idle
+rules free.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from exgate.errors import RunError
+from exgate.symbolic.compiler.clauses import Literal, Lookup, Scan, inputs, outputs
+from exgate.symbolic.compiler.planning import Estimate, guess_rows, plan
+from exgate.symbolic.engine.joins import JoinWriter
+from exgate.symbolic.engine.sinks import Sink
+from exgate.symbolic.engine.tables import Audience
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.network import Network
+
+FIRST_CREDIT, MOST_CREDIT = 2, 4096  # calls of a site between two reviews
+
+
+class Site:
+    __slots__ = (
+        "audience", "columns", "compiled", "credit", "granted", "listeners", "literal", "matcher", "run", "scanned",
+    )  # fmt: skip
+    run: Callable[[Any, int], None]
+
+    def __init__(self, matcher: Matcher, literal: Scan | Lookup, audience: Audience, columns: int) -> None:
+        self.matcher = matcher
+        self.literal = literal
+        self.audience = audience
+        self.listeners: dict[Site, None] = getattr(audience, matcher.sink.kind)
+        self.columns = columns  # a bit for each column whose change matters
+        self.compiled: Callable[[Any, int], None] | None = None
+        self.credit = self.granted = FIRST_CREDIT
+        self.scanned = 0  # rows in large scans since the last review
+
+    def wake(self, row: Any, sign: int) -> None:
+        self.run = self.compiled or self.first_run
+        for site in self.matcher.sites:
+            site.listeners[site] = None
+        self.run(row, sign)
+
+    def first_run(self, row: Any, sign: int) -> None:
+        if self.matcher.empty_guard(self):
+            self.matcher.network.ask_review(self)
+        else:
+            self.compile()
+            self.run(row, sign)
+
+    def compile(self, estimate: Estimate = guess_rows, rest: list[Literal] | None = None) -> None:
+        matcher = self.matcher
+        asleep = self.run == self.wake
+        self.compiled = matcher.build(matcher.write(self, estimate, rest))
+        self.run = self.wake if asleep else self.compiled
+
+    def spend(self, rows: int) -> None:
+        matcher = self.matcher
+        self.scanned += rows
+        if self.scanned > MOST_CREDIT:
+            matcher.network.ask_review(self)
+            if len(matcher.sink.store) > matcher.network.max_facts:
+                limit = f"{matcher.network.max_facts:,}"
+                message = f"the rule '{matcher.rule}' has over {limit} matches. Join its patterns by a variable."
+                raise matcher.network.overflow(RunError(message, self.literal.where))
+
+
+class Matcher:
+    def __init__(self, network: Network, rule: str, body: list[Literal], sink: Sink) -> None:
+        self.network = network
+        self.rule = rule
+        self.body = body
+        self.sink = sink
+        scans = [literal for literal in body if isinstance(literal, Scan)]
+        repeats = Counter([scan.source for scan in scans])
+        self.sites: list[Site] = []
+        self.guards: list[Site] = []  # a table that is read twice cannot be one: waking would edit a list in use
+        for literal in body:
+            if isinstance(literal, Lookup):
+                self.sites.append(Site(self, literal, network.views[literal.source].audience, 0))
+            elif isinstance(literal, Scan):
+                table = network.tables[literal.source]
+                # Counts stay exact only if all of a clause's sites on one table hear of a change, or none.
+                readers = [other for other in scans if other.source == literal.source]
+                read = {
+                    column for scan in (readers if sink.kind == "counting" else [literal]) for column in scan.columns
+                }
+                site = Site(self, literal, table.audience(literal.constants, sink.kind), sum(1 << c for c in read))
+                self.sites.append(site)
+                if repeats[literal.source] == 1:
+                    self.guards.append(site)
+                else:
+                    table.joins_itself = True
+        self.guards.sort(key=lambda site: -len(site.literal.constants))  # type: ignore[union-attr]
+        self._primer = None if scans else self.build(self.write(None))
+
+    def start(self) -> None:
+        """Begin to listen. Matches that memory already holds are not reported, except those that need no fact."""
+        for site in self.sites:
+            site.run = site.compiled or site.first_run
+            site.credit = site.granted = FIRST_CREDIT
+            site.scanned = 0
+        guard = self.empty_guard(None)
+        for site in [guard] if guard else self.sites:
+            site.listeners[site] = None
+        if guard:
+            guard.run = guard.wake
+        if self._primer:
+            self._primer(None, 1)
+
+    def stop(self, but: Site | None = None) -> None:
+        for site in self.sites:
+            if site is not but:
+                site.listeners.pop(site, None)
+
+    def empty_guard(self, but: Site | None) -> Site | None:
+        for guard in self.guards:
+            if not guard.audience.size and guard is not but:
+                return guard
+        return None
+
+    def rest(self, site: Site) -> None:
+        """Sleep if a pattern has no fact. If not, wait twice as long before looking again."""
+        guard = self.empty_guard(site) if site in site.listeners and site.run != site.wake else None
+        if guard:
+            self.stop(but=guard)
+            guard.run = guard.wake
+        site.credit = site.granted = FIRST_CREDIT if guard else min(2 * site.granted, MOST_CREDIT)
+
+    def write(
+        self, site: Site | None, estimate: Estimate = guess_rows, rest: list[Literal] | None = None
+    ) -> JoinWriter:
+        """The join that follows a change at one site. `rest` stands in for the other literals."""
+        seed = site and site.literal
+        rest = [literal for literal in self.body if literal is not seed] if rest is None else rest
+        code = JoinWriter(
+            "on_change(row, sign)", self.network, self.rule, self.body, self.sink.names, site and site.spend
+        )
+        if site and seed:
+            if len(self.sites) > 1:
+                code.names |= {"site": site, "ask_review": self.network.ask_review}
+                code.write("site.credit -= 1", "if not site.credit: ask_review(site)")
+            if self.sink.kind == "counting":
+                earlier = self.body[: self.body.index(seed)]
+                code.excluded = [part for part in earlier if getattr(part, "source", None) == seed.source]
+            code.start_from(seed)
+        code.join(plan(rest, [*inputs(seed), *outputs(seed)] if seed else [], estimate))
+        if self.network.profiler:
+            code.write(f"{code.hold(self.network.profiler.rule(self.rule), 'tally')}.matches += sign > 0")
+        self.sink.write(code)
+        return code
+
+    def build(self, code: JoinWriter) -> Callable[[Any, int], None]:
+        return self.network.timed(self.rule, code.build(f"rule {self.rule}"))

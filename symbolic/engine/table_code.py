@@ -1,0 +1,197 @@
+"""Generates the operations of one table, with its indexes and its dispatch on constants written out.
+
+Sites hear of a new row after it is stored, and of an old one before it goes, so a clause that reads one table twice
+always finds the row at its other position.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from exgate.symbolic.engine.events import OUTSIDE
+from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
+from exgate.symbolic.language.terms import LARGEST
+from exgate.symbolic.language.types import MAX_LENGTH, ValueType
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.tables import Table
+
+
+class _TableWriter(Writer):
+    def __init__(self, table: Table, signature: str) -> None:
+        network = table.network
+        super().__init__(signature, table=table, by_values=table.by_values, by_id=table.by_id)
+        self.names |= {"deadlines": table.deadlines, "log": network.journal.log, "clock": network.clock}
+        self.table = table
+
+    def key(self, row: str, columns: tuple[int, ...]) -> str:
+        return key_of(f"{row}[{column}]" for column in columns)
+
+    def index(self, row: str, only: tuple[int, ...] | None = None) -> None:
+        for columns in [only] if only else self.table.indexes:
+            index = self.hold(self.table.indexes[columns], "index")
+            self.write(f"key = {self.key(row, columns)}", f"bucket = {index}.get(key)")
+            self.write(f"if bucket is None: {index}[key] = {{identity: {row}}}", f"else: bucket[identity] = {row}")
+
+    def unindex(self, row: str, only: tuple[int, ...] | None = None) -> None:
+        for columns in [only] if only else self.table.indexes:
+            index = self.hold(self.table.indexes[columns], "index")
+            self.write(f"key = {self.key(row, columns)}", f"bucket = {index}[key]")
+            self.write(f"if len(bucket) == 1: del {index}[key]", "else: del bucket[identity]")
+
+    def forget(self, row: str) -> None:
+        self.write(f"del by_values[{row}[1:]], by_id[identity]")
+        if self.table.joins_itself:  # a site that has just heard of the row may have asked for a new index
+            self.write(f"table.unindex_row({row})")
+        else:
+            self.unindex(row)
+
+    def tell(self, row: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True, only_if: str = "") -> None:
+        for columns, group in self.table.audiences.items():
+            present = [kind for kind in kinds if (columns, kind) in self.table.kinds]
+            if not present and not counts:
+                continue
+            indent = self.indent
+            if columns:
+                self.write(f"audience = {self.hold(group, 'audiences')}.get({self.key(row, columns)})")
+                self.open("if audience is not None:")
+            audience = "audience" if columns else self.hold(group[()], "everyone")
+            if counts:
+                self.write(f"{audience}.size += {sign}")
+            for kind in present:
+                self.write(f"for site in {audience}.{kind}:", f"    {only_if}site.run({row}, {sign})")
+            self.indent = indent
+
+    def log(self, old: str, new: str) -> None:
+        if self.table.is_logged:
+            self.write(f"log((table, {old}, {new}, cause))")
+
+
+def _insert(table: Table) -> Writer:
+    code = _TableWriter(table, "insert(values, cause)")
+    code.write(
+        "identity = clock.last_id + 1", "row = (identity,) + values", "known = by_values.setdefault(values, row)"
+    )
+    with code.block("if known is not row:"):
+        code.write("if deadlines: deadlines.pop(known[0], None)", "return known")
+    code.write("clock.last_id = identity", "by_id[identity] = row")
+    code.index("row")
+    code.log("None", "row")
+    code.tell("row", 1, ("counting", "acting"))
+    code.write("return row")
+    return code
+
+
+def _delete(table: Table) -> Writer:
+    code = _TableWriter(table, "delete(identity, cause)")
+    code.write("row = by_id.get(identity)", "if row is None: return False")
+    code.tell("row", -1, ("counting",))
+    code.forget("row")
+    code.write("if deadlines: deadlines.pop(identity, None)")
+    code.log("row", "None")
+    code.write("return True")
+    return code
+
+
+def _replace(table: Table) -> Writer:
+    code = _TableWriter(table, "replace(old, values, cause)")
+    code.write("identity = old[0]", "twin = by_values.get(values)")
+    with code.block("if twin is not None:"):
+        code.write("if twin is not old: table.delete(identity, cause)", "return twin")
+    code.write("new = (identity,) + values", "changed = 0")
+    for column in range(1, len(table.type.slots) + 1):
+        code.write(f"if old[{column}] != new[{column}]: changed += {1 << column}")
+    cares = "if site.columns & changed: "
+    code.tell("old", -1, ("counting",), only_if=cares)
+    code.write("del by_values[old[1:]]", "by_values[values] = by_id[identity] = new")
+    if table.joins_itself:
+        code.write("table.unindex_row(old)", "table.index_row(new)")
+    else:
+        for columns, index in table.indexes.items():
+            with code.block(f"if changed & {sum(1 << column for column in columns)}:"):
+                code.unindex("old", columns)
+                code.index("new", columns)
+            code.write(f"else: {code.hold(index, 'index')}[{code.key('new', columns)}][identity] = new")
+    code.log("old", "new")
+    code.tell("new", 1, ("counting", "acting"), only_if=cares)
+    code.write("return new")
+    return code
+
+
+def _for_row(table: Table, name: str) -> _TableWriter:
+    code = _TableWriter(table, f"{name}(row)")
+    code.write("identity = row[0]")
+    return code
+
+
+def _store(table: Table) -> Writer:
+    """Like `insert`, for a row that has its id, and without telling acting rules or the journal."""
+    code = _for_row(table, "store")
+    code.write("by_values[row[1:]] = by_id[identity] = row")
+    code.index("row")
+    code.tell("row", 1, ("counting",))
+    return code
+
+
+def _announce(table: Table) -> Writer:
+    code = _for_row(table, "announce")
+    code.tell("row", 1, ("acting",), counts=False)
+    return code
+
+
+def _unstore(table: Table) -> Writer:
+    code = _for_row(table, "unstore")
+    code.tell("row", -1, ("counting",))
+    code.forget("row")
+    return code
+
+
+def _index_row(table: Table) -> Writer:
+    code = _for_row(table, "index_row")
+    code.index("row")
+    return code
+
+
+def _unindex_row(table: Table) -> Writer:
+    code = _for_row(table, "unindex_row")
+    code.unindex("row")
+    return code
+
+
+def _is_plainly(name: str, kind: ValueType, code: Writer) -> str:
+    """A quick test that a value needs no conversion. When it fails, `FactType.accept` decides."""
+    if kind.choices:
+        test = f"type({name}) is {kind.kind} and {name} in {code.hold(frozenset(kind.choices))}"
+    elif kind.kind in LARGEST:
+        test = f"type({name}) is {kind.kind} and -{LARGEST[kind.kind]} <= {name} <= {LARGEST[kind.kind]}"
+    elif kind.kind == "list":
+        test = f"{name} is {code.hold(())}"
+    else:
+        test = f"type({name}) is {kind.kind}" + (f" and len({name}) <= {MAX_LENGTH}" if kind.kind == "str" else "")
+    return f"({name} is None or {test})" if kind.nullable else test
+
+
+def _accept(table: Table) -> Writer:
+    """Adds a fact from a Python caller's keyword arguments."""
+    code = _TableWriter(table, "accept(slots)")
+    slots = table.type.slots
+    names = {slot: f"v{number}" for number, slot in enumerate(slots)}
+    for slot in slots.values():
+        default = names[slot.copies] if slot.copies else code.hold(... if slot.required else slot.default)
+        code.write(f"{names[slot.name]} = slots.get({code.hold(slot.name)}, {default})")
+    has_defaults = not all(slot.required for slot in slots.values())
+    no_strays = f"{code.hold(frozenset(slots).issuperset)}(slots)" if has_defaults else f"len(slots) == {len(slots)}"
+    tests = [no_strays, *(_is_plainly(names[slot.name], slot.type, code) for slot in slots.values())]
+    code.write(f"if {' and '.join(tests)}:", f"    values = {tuple_of(names.values())}")
+    code.write(f"else: values = {code.hold(table.type.accept, 'converted')}(slots)")
+    code.write(f"if len(by_id) >= {code.hold(table.network.max_facts)}: raise table.network.too_many(table)")
+    code.write(f"fact = {code.hold(table.fact_class, 'view')}()")
+    code.write(f"fact._row = table.add(values, {code.hold((OUTSIDE, None), 'cause')})", "return fact")
+    return code
+
+
+GENERATORS: dict[str, Callable[[Table], Writer]] = {
+    generator.__name__.removeprefix("_"): generator
+    for generator in (_insert, _delete, _replace, _store, _unstore, _announce, _index_row, _unindex_row, _accept)
+}

@@ -1,0 +1,131 @@
+"""The facts of one type: a set of rows, its indexes, and who to tell of a change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from exgate.symbolic.compiler.clauses import SCRATCH
+from exgate.symbolic.engine.events import Changed, Entry
+from exgate.symbolic.engine.facts import Fact, Row, fact_class
+from exgate.symbolic.engine.table_code import GENERATORS
+from exgate.symbolic.language.types import FactType
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.matchers import Site
+    from exgate.symbolic.engine.network import Network
+
+Cause = tuple[str, str | None]  # why a row changed, and the rule
+Index = dict[Any, dict[int, Row]]
+SMALL = 64  # rows that are quicker to scan than to keep an index of
+
+
+class Audience:
+    """The sites that hear of the rows with some constant values, and how many such rows there are."""
+
+    __slots__ = ("acting", "counting", "size")
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.counting: dict[Site, None] = {}  # hear of rows that come and go
+        self.acting: dict[Site, None] = {}  # hear only of rows that come
+
+    def clear(self) -> None:
+        self.size = 0
+        self.counting.clear()
+        self.acting.clear()
+
+
+class Table:
+    """The operations named in `GENERATORS` are generated on first use, for the indexes and audiences that exist."""
+
+    insert: Callable[[Row, Cause], Row]
+    delete: Callable[[int, Cause], bool]
+    replace: Callable[[Row, Row, Cause], Row]
+    store: Callable[[Row], None]
+    unstore: Callable[[Row], None]
+    announce: Callable[[Row], None]
+    index_row: Callable[[Row], None]
+    unindex_row: Callable[[Row], None]
+    accept: Callable[[dict[str, Any]], Fact]
+
+    def __init__(self, declared: FactType, network: Network) -> None:
+        self.type = declared
+        self.network = network
+        self.is_logged = not declared.name.startswith(SCRATCH)
+        self.by_values: dict[Row, Row] = {}
+        self.by_id: dict[int, Row] = {}
+        self.indexes: dict[tuple[int, ...], Index] = {}
+        self.audiences: dict[tuple[int, ...], dict[Any, Audience]] = {}
+        self.kinds: set[tuple[tuple[int, ...], str]] = set()  # which audiences can have which kind of site
+        self.deadlines: dict[int, tuple[Any, ...]] = {}
+        self.joins_itself = False
+        self.outdate()
+
+    def outdate(self) -> None:
+        for name in GENERATORS:
+            setattr(self, name, self._generating(name))
+        self.bind_changes()
+
+    def _generating(self, name: str) -> Callable[..., Any]:
+        def first_use(*arguments: Any) -> Any:
+            if getattr(self, name) is first_use:
+                setattr(self, name, GENERATORS[name](self).build(f"{name} {self.type.name}"))
+                self.bind_changes()
+            return getattr(self, name)(*arguments)
+
+        return first_use
+
+    def bind_changes(self) -> None:
+        """`add`, `remove` and `change` are what rules and users do. Only derived tables make more of them."""
+        self.add, self.remove, self.change = self.insert, self.delete, self.replace
+
+    def is_added(self, identity: int) -> bool:
+        return identity in self.by_id
+
+    @cached_property
+    def fact_class(self) -> type[Fact]:
+        return fact_class(self.type.name, tuple(self.type.slots))
+
+    def audience(self, constants: dict[int, Any], kind: str) -> Audience:
+        columns, values = tuple(constants), tuple(constants.values())
+        if (columns, kind) not in self.kinds:
+            self.kinds.add((columns, kind))
+            self.outdate()
+        group = self.audiences.setdefault(columns, {})
+        key = values[0] if len(values) == 1 else values
+        return group.get(key) or group.setdefault(key, Audience())
+
+    def index(self, columns: tuple[int, ...]) -> Index:
+        if columns not in self.indexes:
+            index = self.indexes[columns] = {}
+            key = itemgetter(*columns)
+            for identity, row in self.by_id.items():
+                index.setdefault(key(row), {})[identity] = row
+            self.outdate()
+        return self.indexes[columns]
+
+    def find(self, constants: dict[int, Any]) -> list[Row]:
+        """The rows with these values, oldest first."""
+        if not constants:
+            return sorted(self.by_id.values())
+        columns = tuple(sorted(constants))
+        key = itemgetter(*columns)
+        wanted = key(constants)
+        if len(self.by_id) <= SMALL:
+            return sorted([row for row in self.by_id.values() if key(row) == wanted])
+        return sorted(self.index(columns).get(wanted, {}).values())
+
+    def event(self, entry: Entry) -> Changed:
+        _, old, new, cause = entry
+        view = self.fact_class._of
+        return Changed(old and view(old), new and view(new), *cause)
+
+    def clear(self) -> None:
+        for rows in (self.by_values, self.by_id, self.deadlines, *self.indexes.values()):
+            rows.clear()
+        for group in self.audiences.values():
+            for audience in group.values():
+                audience.clear()

@@ -1,0 +1,107 @@
+"""Negations and aggregates, kept up to date for each group as matches come and go."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from exgate.errors import RunError
+from exgate.symbolic.compiler.clauses import ViewShape
+from exgate.symbolic.engine.tables import Audience
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.network import Network
+
+FLOAT_BITS = 1074  # every float is a whole multiple of 2**-1074, so sums of them can be kept exactly
+
+
+class View:
+    """A value for every key: `values.get(key, default)`. None means that the condition does not hold.
+
+    Clauses update `groups` at once and list the key in `pending`. The value follows when the view is published.
+    """
+
+    def __init__(self, shape: ViewShape, network: Network, rank: int) -> None:
+        self.shape = shape
+        self.network = network
+        self.rank = rank
+        self.groups: dict[Any, Any] = {}
+        self.pending: dict[Any, None] = {}
+        self.values: dict[Any, Any] = {}
+        self.audience = Audience()
+        zero = 0.0 if shape.is_float else 0
+        self.default = {"not": True, "count": 0, "sum": zero, "collect": ()}.get(shape.function)
+        self.result = _RESULTS[shape.function, shape.is_float and shape.function in ("sum", "mean")]
+        adds = shape.function in ("sum", "mean")
+        self.gather = (self._add_float if shape.is_float else self._add) if adds else self._keep_sorted
+
+    def _add(self, key: Any, amount: int, sign: int) -> None:
+        group = self.groups.get(key)
+        if group is None:
+            self.groups[key] = [amount, sign]
+        elif group[1] + sign:
+            group[0] += sign * amount
+            group[1] += sign
+        else:
+            del self.groups[key]
+
+    def _add_float(self, key: Any, amount: float, sign: int) -> None:
+        numerator, denominator = amount.as_integer_ratio()
+        self._add(key, numerator << (FLOAT_BITS + 1 - denominator.bit_length()), sign)
+
+    def _keep_sorted(self, key: Any, value: Any, sign: int) -> None:
+        group = self.groups.get(key)
+        if sign > 0:
+            if group is None:
+                self.groups[key] = [value]
+            else:
+                insort(group, value)
+        elif group is not None:
+            if len(group) == 1:
+                del self.groups[key]
+            else:
+                del group[bisect_left(group, value, 0, len(group) - 1)]
+
+    def publish(self) -> None:
+        groups, values, default, audience = self.groups, self.values, self.default, self.audience
+        for key in self.pending:
+            try:
+                new = self.result(groups[key]) if key in groups else default
+            except OverflowError:
+                raise self.network.overflow(RunError("a sum is too large for a float.")) from None
+            old = values.get(key, default)
+            if new == old:
+                continue
+            if old is not None:
+                for site in audience.counting:
+                    site.run((key, old), -1)
+            if new == default:
+                del values[key]
+            else:
+                values[key] = new
+            if new is not None:
+                for site in audience.counting:
+                    site.run((key, new), 1)
+                for site in audience.acting:
+                    site.run((key, new), 1)
+        self.pending.clear()
+
+    def clear(self) -> None:
+        for held in (self.groups, self.pending, self.values, self.audience):
+            held.clear()
+
+
+_ONE = 1 << FLOAT_BITS
+_RESULTS: dict[tuple[str, bool], Callable[[Any], Any]] = {
+    ("not", False): lambda count: None,
+    ("count", False): int,
+    ("sum", False): lambda group: group[0],
+    ("sum", True): lambda group: group[0] / _ONE,
+    ("mean", False): lambda group: group[0] / group[1],
+    ("mean", True): lambda group: group[0] / _ONE / group[1],
+    ("min", False): lambda group: group[0],
+    ("max", False): lambda group: group[-1],
+    ("collect", False): tuple,
+    ("best", False): lambda group: group[-1][-1],
+}

@@ -1,0 +1,74 @@
+"""Builds Python functions from lines of source.
+
+Constants and objects enter as globals, never as source. So a user's text stays text, and rules of the same shape
+share one compilation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from heapq import heappop, heappush
+from types import CodeType, FunctionType
+from typing import Any
+
+from exgate.symbolic.language.terms import PURE_BUILTINS
+
+_BUILTINS = {
+    **PURE_BUILTINS,
+    **{value.__name__: value for value in (Exception, KeyError, bool, int, str, dict, heappop, heappush)},  # type: ignore[attr-defined]
+}
+
+
+@lru_cache(maxsize=8192)
+def _compiled(source: str) -> CodeType:
+    (code,) = (part for part in compile(source, "<rules>", "exec").co_consts if isinstance(part, CodeType))
+    return code
+
+
+def tuple_of(items: Iterable[str]) -> str:
+    parts = list(items)
+    return f"({parts[0]},)" if len(parts) == 1 else f"({', '.join(parts)})"
+
+
+def key_of(items: Iterable[str]) -> str:
+    """An index key: a single value stands bare."""
+    parts = list(items)
+    return parts[0] if len(parts) == 1 else tuple_of(parts)
+
+
+class Writer:
+    def __init__(self, signature: str, **names: Any) -> None:
+        self.lines = [f"def {signature}:"]
+        self.names = names
+        self.indent = "    "
+
+    def write(self, *lines: str) -> None:
+        self.lines += [self.indent + line for line in lines]
+
+    def open(self, header: str) -> None:
+        """Start a block that lasts until the enclosing `block` ends."""
+        self.write(header)
+        self.indent += "    "
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        indent = self.indent
+        self.open(header)
+        yield
+        self.indent = indent
+
+    def hold(self, value: Any, stem: str = "k") -> str:
+        """The name under which the function can read a value."""
+        self.names[name := f"{stem}{len(self.names)}"] = value
+        return name
+
+    @property
+    def source(self) -> str:
+        return "\n".join(self.lines)
+
+    def build(self, origin: str) -> Callable[..., Any]:
+        # Each function gets a copy of the code, since the interpreter's inline caches live in it.
+        code = _compiled(self.source).replace(co_filename=f"<{origin}>")
+        return FunctionType(code, {**self.names, "__builtins__": _BUILTINS})

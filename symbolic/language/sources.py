@@ -1,0 +1,102 @@
+"""Finds the text of rule files and libraries, and keeps it so that a program can be read again without them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from exgate.errors import InputError, Location, suggest
+from exgate.symbolic.language.document import Document, read_text
+
+ENTRY_POINTS = "exgate.rules"
+SUFFIXES = (".yaml", ".yml", ".json")
+
+Source = str | Path | Mapping[str, Any] | Document
+
+
+class _Dumper(yaml.CSafeDumper):
+    pass
+
+
+_Dumper.add_representer(tuple, _Dumper.represent_list)
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
+
+
+def _library_file(name: str) -> Path:
+    library, _, part = name.partition("/")
+    if library not in _libraries():
+        hint = suggest(library, _libraries())
+        raise InputError(f"there is no rule library '{library}'.{hint} A file's name must end in .yaml.")
+    spec = find_spec(_libraries()[library])
+    if spec is None or not spec.submodule_search_locations:
+        raise InputError(f"the rule library '{library}' names {_libraries()[library]}, which is not a package.")
+    files = {f"{library}/{path.stem}": path for path in Path(spec.submodule_search_locations[0]).glob("*.yaml")}
+    if (key := f"{library}/{part or library}") not in files:
+        raise InputError(f"there is no rule library '{name}'.{suggest(name, files)}")
+    return files[key]
+
+
+class Sources:
+    """The documents of one program. `archive` holds their texts, and which one each include led to."""
+
+    def __init__(self, archive: dict[str, Any] | None = None) -> None:
+        self.archive: dict[str, Any] = archive or {"version": 1, "roots": [], "texts": {}, "includes": {}}
+        self.documents: dict[str, Document] = {}
+        self._names: dict[Path, str] = {}
+
+    def add_root(self, source: Source) -> None:
+        if isinstance(source, Mapping):
+            try:
+                text = yaml.dump(dict(source), Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
+            except (yaml.YAMLError, RecursionError) as error:
+                raise InputError(f"rules must be plain data: {error.args[0]}: {error.args[-1]!r}.") from None
+            count = len(self.archive["roots"])
+            source = Document(text, f"<data {count + 1}>" if count else "<data>")
+        if isinstance(source, Document):
+            name = source.name
+            self.documents[name], self.archive["texts"][name] = source, source.text
+        elif isinstance(source, str) and "\n" in source:
+            raise InputError("this is YAML text, not a path. Pass Document(text, name) for text.")
+        else:
+            is_path = isinstance(source, Path) or source.lower().endswith(SUFFIXES) or Path(source).is_file()
+            name = self._fetch(Path(source) if is_path else _library_file(str(source)))
+        self.archive["roots"].append(name)
+
+    def document(self, name: str) -> Document:
+        if name not in self.documents:
+            self.documents[name] = Document(self.archive["texts"][name], name)
+        return self.documents[name]
+
+    def included(self, reference: str, where: Location) -> Document:
+        """The document that an include names."""
+        known = self.archive["includes"].setdefault(where.file, {})
+        if reference not in known:
+            try:
+                if reference.lower().endswith(SUFFIXES):
+                    path = Path(os.path.normpath(Path(where.file).parent / reference.replace("\\", "/")))
+                else:
+                    path = _library_file(reference)
+                known[reference] = self._fetch(path)
+            except InputError as error:
+                if error.where and error.where.line:
+                    raise
+                raise InputError(f"{reference}: {error.message}" if error.where else error.message, where) from None
+        return self.document(known[reference])
+
+    def _fetch(self, path: Path) -> str:
+        name = self._names.setdefault(path.resolve(), str(path))
+        if name not in self.archive["texts"]:
+            self.archive["texts"][name] = read_text(path)
+        return name
