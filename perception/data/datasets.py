@@ -101,7 +101,7 @@ def _with_enough_pictures(listing: Listing, least: int) -> Listing:
         return listing
     if not len(listing.train):
         raise InputError("every picture is marked as a test picture, so there is nothing to train on.")
-    rare = _some([f"'{listing.classes[label]}' has {counts[label] or 'none'}" for label in np.flatnonzero(~enough)])
+    rare = some([f"'{listing.classes[label]}' has {counts[label] or 'none'}" for label in np.flatnonzero(~enough)])
     if not listing.long_tailed or not enough.any():
         fault = "too few pictures" if counts.all() else "an empty class"
         advice = f"Each class needs at least {least} different training pictures: add some, or remove the class."
@@ -130,10 +130,11 @@ def _assemble(listing: Listing) -> Dataset:
     }
     notes = list(listing.notes)
     if categories and (loose := sorted(set(listing.classes) - {name for _, name in pairs})):
-        notes.append(f"In no category, so no cue asks for them: {_some(loose)}.")
+        notes.append(f"In no category, so no cue asks for them: {some(loose)}.")
     return Dataset(tuple(listing.classes), categories, listing.train, listing.test, tuple(notes))
 
 
-def _some(items: list[str]) -> str:
+def some(items: Sequence[str]) -> str:
+    """The first few of a list, for a message."""
     more = len(items) - MOST_CLASSES_NAMED
     return ", ".join(items[:MOST_CLASSES_NAMED]) + (f", and {more} more" if more > 0 else "")

@@ -74,7 +74,7 @@ def read_stack(stack: NDArray[Any], *, channels_first: bool = False) -> Picture:
         return stack.repeat(3, axis=3)
     if stack.shape[3] == 4:
         colour, alpha = stack[..., :3], stack[..., 3:].astype(np.uint16)
-        return (255 - ((255 - colour) * alpha + 127) // 255).astype(np.uint8)
+        return np.asarray(255 - ((255 - colour) * alpha + 127) // 255, np.uint8)
     return np.ascontiguousarray(stack)
 
 

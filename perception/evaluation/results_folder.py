@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -52,5 +53,6 @@ def write_folder(
         file.write(json.dumps(numbers, indent=2) + "\n")
     with matplotlib.style.context(STYLE):
         for name, draw in figures.items():
-            with safer.open(folder / name, "wb", temp_file=True) as file:
-                draw(result).savefig(file, format="png")
+            draw(result).savefig(png := io.BytesIO(), format="png")
+            with safer.open(folder / name, "wb", temp_file=True) as image:
+                image.write(png.getvalue())

@@ -55,7 +55,7 @@ class _Stage:
         rate = recipe.gate_learning_rate if self.cued else recipe.learning_rate
         epochs = recipe.gate_epochs if self.cued else recipe.epochs
         steps = epochs * math.ceil(len(self.train) / recipe.batch)
-        batches = (rows for _ in range(epochs) for rows in torch.randperm(len(self.train)).split(recipe.batch))
+        batches = (rows for _ in range(epochs) for rows in torch.split(torch.randperm(len(self.train)), recipe.batch))
         optimiser = torch.optim.RMSprop(self.trained, lr=rate)
         curve, losses = Curve(self.name), []
         lowest, best = math.inf, list[Tensor]()
