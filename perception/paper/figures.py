@@ -26,7 +26,7 @@ def samples(experiment: Experiment) -> Figure:
     for place, label in enumerate(data.category_of.argsort(stable=True).tolist(), start=1):
         pixels = data.train.pixels[random.choice(np.flatnonzero(data.train.labels == label))]
         axes = figure.add_subplot(rows, columns, place, frame_on=False)
-        axes.imshow(pixels.reshape(SIDE, SIDE), cmap="gray")
+        axes.imshow(pixels.reshape(SIDE, SIDE).numpy(), cmap="gray")
         axes.set(title=data.classes[label], xlabel=data.categories[data.category_of[label]], xticks=[], yticks=[])
     return figure
 
