@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from exgate.perception.runtime.card import read_card
     from exgate.perception.runtime.perception import Perception
     from exgate.perception.training.fit import fit
+    from exgate.perception.training.gate_training import train_gates
     from exgate.perception.training.recipe import Recipe
 
-__all__ = ["Percept", "Perception", "Recipe", "add_gates", "fit", "read_card"]
+__all__ = ["Percept", "Perception", "Recipe", "add_gates", "fit", "read_card", "train_gates"]
 
 _HOMES = {
     "Perception": "runtime.perception",
@@ -23,6 +24,7 @@ _HOMES = {
     "add_gates": "gates",
     "fit": "training.fit",
     "read_card": "runtime.card",
+    "train_gates": "training.gate_training",
 }
 
 

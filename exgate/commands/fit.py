@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from exgate.commands.output import JsonOption, console, print_json, print_text
+from exgate.commands.output import JsonOption, print_json, print_text
+from exgate.commands.progress import progress_bar
 from exgate.errors import require_extra
 
 if TYPE_CHECKING:
@@ -76,7 +76,11 @@ def fit(
     started = time.monotonic()
     from exgate.perception.training.fit import fit as fit_model
 
-    with _progress() as progress:
+    with progress_bar() as show:
+
+        def progress(stage: str, done: int, total: int) -> None:
+            show(STAGES[stage], done, total)
+
         card = fit_model(data, out, recipe, categories=categories, overwrite=force, device=device, progress=progress)
     seconds = round(time.monotonic() - started, 1)
     if as_json:
@@ -87,32 +91,13 @@ def fit(
         print_text("\n".join(_summary(card, out, seconds)))
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Bars on a terminal. Elsewhere, such as in a log, a line as each stage begins."""
-    from rich.progress import Progress
-
-    errors = console(stderr=True)
-    tasks: dict[str, Any] = {}
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bars:
-
-        def show(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(STAGES[stage], total=total)
-                if not errors.is_terminal:
-                    errors.print(f"{STAGES[stage]}...")
-            bars.update(tasks[stage], completed=done)
-
-        yield show
-
-
 def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     training, gated = card.training, card.calibration.gated
     yield from training["notes"]
     yield f"Saved {out} in {seconds:.0f} s: {len(card.classes)} classes in {len(card.categories)} categories."
     yield f"Backbone: {card.network.backbone} at {card.side} px, with {training['pictures']} training pictures."
     if training["proposed_categories"]:
-        yield "\nThe data has no categories, so these were proposed. To change them, edit this into a --categories file:"
+        yield "\nThe data has no categories, so these were proposed. Edit them in a file for --categories:"
         yield from (f"  {name}: [{', '.join(members)}]" for name, members in card.categories.items())
     yield f"\n{'Held out':<10}{'pictures':>9}" + "".join(f"{name.replace('_', ' '):>14}" for name in COLUMNS)
     for kind, row in training["validation"].items():
@@ -124,5 +109,9 @@ def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     if uses:
         yield f"\nThe gates beat masking, so they help to {' and to '.join(uses)}."
     else:
-        yield f"\n{'The gates did not beat masking' if training['recipe']['gates'] else 'No gates were trained'}, so a cue only masks."
+        reason = "The gates did not beat masking" if training["recipe"]["gates"] else "No gates were trained"
+        yield f"\n{reason}, so a cue only masks."
+    yield f"Of objects whose class is left out, {training['strangers_seen']:.0%} are still seen under some cue."
+    if card.calibration.cued_likeness is not None:
+        yield "A small CNN cannot refuse more and still see its targets. A pretrained --backbone can."
     yield "These pictures also set the thresholds. Measure on others with `exgate eval`."

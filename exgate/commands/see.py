@@ -35,7 +35,7 @@ def see(
     device: Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what is in each picture. An unreadable picture is reported, the others are still done, and the status is 2."""
+    """Say what is in each picture. An unreadable one is reported, and does not stop the others."""
     from exgate.perception import Perception
 
     eyes = Perception.load(

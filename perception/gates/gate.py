@@ -1,10 +1,12 @@
 """The gate: a gain for each channel, chosen by the cue."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from exgate.errors import InputError, suggest
 
 GateKind = Literal["sigmoid", "gain", "affine"]
 
@@ -21,6 +23,8 @@ class Gate(nn.Module):
 
     def __init__(self, categories: int, channels: int, kind: GateKind = "sigmoid", axis: int = 1) -> None:
         super().__init__()
+        if kind not in get_args(GateKind):
+            raise InputError(f"no kind of gate '{kind}'.{suggest(kind, get_args(GateKind))}")
         self.channels, self.kind, self.axis = channels, kind, axis
         shape = (2 if kind == "affine" else 1, channels)
         self.rows = nn.ParameterList(torch.zeros(shape) for _ in range(categories))

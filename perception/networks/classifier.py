@@ -18,6 +18,8 @@ class Reading(NamedTuple):
 
 class Readout(nn.Module):
     centre: Tensor
+    mean: Tensor
+    whitening: Tensor
     prototypes: Tensor
 
     def __init__(self, features: int, classes: int) -> None:
@@ -25,11 +27,17 @@ class Readout(nn.Module):
         self.norm = nn.LayerNorm(features, elementwise_affine=False)
         self.linear = nn.Linear(features, classes)
         self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("whitening", torch.eye(features))
         self.register_buffer("prototypes", torch.zeros(classes, features))
 
     def forward(self, features: Tensor) -> Reading:
         features = self.norm(features - self.centre)
-        return Reading(self.linear(features), functional.normalize(features) @ self.prototypes.T)
+        return Reading(self.linear(features), self.direction(features) @ self.prototypes.T)
+
+    def direction(self, features: Tensor) -> Tensor:
+        """Unit vectors in a space where pictures of one class vary alike in every direction."""
+        return functional.normalize((features - self.mean) @ self.whitening)
 
 
 class Classifier(nn.Module):

@@ -58,9 +58,9 @@ class Calibration(Section):
     strangers: Rate
     """The share of objects from never-trained classes that may be `seen`."""
     likeness: Thresholds
-    """The likeness to a class that such objects reach at each of `RATES`, whatever the cue."""
-    cued_likeness: Thresholds
-    """The same for answers to a cue."""
+    """The likeness to a class that such objects reach at each of `RATES`."""
+    cued_likeness: float | None = None
+    """A lower bar for answers to a cue, which a network trained from scratch may need to see most of its targets."""
     uncued: Logistic
     """That the top class is right."""
     gated: Detector
@@ -90,7 +90,7 @@ class Card(Section):
     training: dict[str, Any] = {}
     """The recipe, and what validation measured."""
     trained_on: tuple[int, ...] = ()
-    """Fingerprints of the training pictures, when their source has no test split to keep them apart."""
+    """Fingerprints of the training pictures, so that `eval` can leave them out. Empty for a large set with tests."""
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:

@@ -36,11 +36,11 @@ class Decider:
         self.members = membership(card.classes, card.categories)
         calibration = card.calibration
         false_alarms = _rate("false_alarms", false_alarms, calibration.false_alarms)
-        strangers = _rate("strangers", strangers, calibration.strangers)
         self._detectors = {"gated": calibration.gated, "masked": calibration.masked, "none": calibration.none}
         self._thresholds = {name: thresholds_at(false_alarms, detector) for name, detector in self._detectors.items()}
-        self._least_likeness = _at(strangers, calibration.likeness)
-        self._least_cued_likeness = _at(strangers, calibration.cued_likeness)
+        self._least_likeness = threshold_at(_rate("strangers", strangers, calibration.strangers), calibration.likeness)
+        lowered = calibration.cued_likeness if strangers is None else None
+        self._least_cued_likeness = self._least_likeness if lowered is None else lowered
         self._background = card.classes.index(card.background) if card.background in card.classes else -1
 
     def cued(self, scores: Scores, attention: Attention) -> Decisions:
@@ -67,7 +67,7 @@ class Decider:
 
 def thresholds_at(false_alarms: float, detector: Detector) -> Floats:
     """(categories,) log odds of presence."""
-    return np.array([_at(false_alarms, listed) for listed in detector.thresholds.values()], np.float32)
+    return np.array([threshold_at(false_alarms, listed) for listed in detector.thresholds.values()], np.float32)
 
 
 def log_odds(logistic: Logistic, signals: Mapping[str, Floats]) -> Floats:
@@ -85,7 +85,7 @@ def sigmoid(odds: Floats) -> Floats:
     return probability
 
 
-def _at(rate: float, thresholds: Sequence[float]) -> float:
+def threshold_at(rate: float, thresholds: Sequence[float]) -> float:
     return float(np.interp(np.log(rate), np.log(RATES), thresholds))
 
 

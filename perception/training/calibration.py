@@ -9,13 +9,14 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Logistic
-from exgate.perception.runtime.decision import log_odds, thresholds_at
+from exgate.perception.runtime.decision import log_odds, threshold_at, thresholds_at
 from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, Signals, cued_signals, uncued_signals
-from exgate.perception.training.recipe import Recipe
+from exgate.perception.training.recipe import SMALL_CNN, Recipe
 
 GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
-LEAST_SEEN = 0.85  # of clean targets: see `_cued_likeness`
+STRANGERS = 0.05  # by default
+LEAST_SEEN = 0.86  # of clean targets: see `_lowered_bar`
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,18 @@ class Trials:
 def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | None) -> Calibration:
     """members: (categories, classes)."""
     everything = replace(trials, asked=np.ones_like(trials.asked))
-    unfamiliar = _leaving_classes_out(everything, background)
+    unfamiliar = leaving_classes_out(everything, background)
     masked = _detector(everything, unfamiliar, members, "masked")
     top = uncued_signals(trials.scores)
     likeness = _thresholds(uncued_signals(unfamiliar.scores).likeness, floor=-1)
+    strangers = recipe.strangers or STRANGERS
+    may_lower = recipe.backbone == SMALL_CNN and recipe.strangers is None
+    bar = threshold_at(strangers, likeness)
     return Calibration(
         false_alarms=recipe.false_alarms,
-        strangers=recipe.strangers,
+        strangers=strangers,
         likeness=likeness,
-        cued_likeness=likeness,
+        cued_likeness=_lowered_bar(trials, members, masked, recipe.false_alarms, bar) if may_lower else None,
         uncued=_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
         masked=masked,
         none=_detector(everything, unfamiliar, members, "none"),
@@ -66,7 +70,24 @@ def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | 
     )
 
 
-def _leaving_classes_out(trials: Trials, background: int | None) -> Trials:
+def _lowered_bar(trials: Trials, members: Flags, masked: Detector, false_alarms: float, bar: float) -> float | None:
+    """The likeness at which `LEAST_SEEN` of the clean targets are seen, if that is below `bar`.
+
+    A network that has met only its own classes knows a category far better than it knows a stranger. At the usual
+    bar it could answer `unknown` to half of what it was asked to find.
+    """
+    signals = cued_signals(trials.scores, members, "masked", 0)
+    detected = log_odds(masked.presence, signals.presence) > thresholds_at(false_alarms, masked)
+    targets = trials.present(members) & ~trials.overlaid[:, None]
+    if not (targets & detected).any():
+        return None
+    # However few are detected, the least alike of them are still refused.
+    refused = max(0.02, 1 - LEAST_SEEN / detected[targets].mean())
+    lowered = float(np.quantile(signals.likeness[targets & detected], refused))
+    return lowered if lowered < bar else None
+
+
+def leaving_classes_out(trials: Trials, background: int | None) -> Trials:
     """Each clean picture as a model without its class would score it: an object that was never trained."""
     rows = ~trials.overlaid & (True if background is None else ~trials.contents[:, background])
     scores, own = trials.scores, trials.contents[rows]

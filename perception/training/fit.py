@@ -32,10 +32,13 @@ from exgate.perception.training.readout import set_prototypes, train_readout
 from exgate.perception.training.recipe import SMALL_CNN, Recipe
 from exgate.perception.training.scratch import train_from_scratch
 from exgate.perception.training.staged import Staged, batch_size
-from exgate.perception.training.trials import hold_trials, summarise
+from exgate.perception.training.trials import hold_trials, strangers_seen, summarise
 from exgate.perception.training.workspace import Workspace, check_destination, open_workspace
 
 Categories = dict[str, tuple[str, ...]]
+
+PROTOTYPE_PICTURES = 300  # of each class: enough to estimate its mean
+MOST_REMEMBERED = 5_000  # fingerprints, where a test split already keeps the training pictures apart
 
 
 def fit(
@@ -119,6 +122,7 @@ class Fitting:
         if recipe.backbone == SMALL_CNN:
             members = self._tensor(membership(classes, categories or {name: (name,) for name in objects}))
             train_from_scratch(self.classifier, train, members, self.trainer, recipe)
+            train = train[(train.contents.cumsum(0) * train.contents).sum(1) <= PROTOTYPE_PICTURES]
         features, contents = self._features(train), self._tensor(train.contents)
         if recipe.backbone != SMALL_CNN:
             readout.centre.copy_(features.mean(0))
@@ -161,6 +165,7 @@ class Fitting:
         members = membership(classes, categories)
         trials = hold_trials(staged, validation, members, recipe.seed, clutter=recipe.clutter > 0, gates=recipe.gates)
         background = None if self.background is None else classes.index(self.background)
+        prints = self.dataset.train.fingerprints
         card = Card(
             classes=classes,
             categories=categories,
@@ -168,7 +173,7 @@ class Fitting:
             side=self.backbone.side,
             network=_describe(staged.gated, recipe, self.backbone),
             calibration=calibrate(trials, members, recipe, background),
-            trained_on=() if len(self.dataset.test) else tuple(self.dataset.train.fingerprints.tolist()),
+            trained_on=tuple(prints.tolist()) if len(prints) <= MOST_REMEMBERED or not len(self.dataset.test) else (),
         )
         training = {
             "recipe": recipe.model_dump(mode="json", exclude={"backbone", "gate_layers"}),
@@ -176,6 +181,7 @@ class Fitting:
             "proposed_categories": not set(categories) <= set(self.dataset.categories),
             "notes": [note for note in self.dataset.notes if not note.endswith(f"them: {self.background}.")],
             "validation": summarise(card, trials),
+            "strangers_seen": strangers_seen(card, trials),
         }
         return card.model_copy(update={"training": training})
 

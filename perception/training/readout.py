@@ -18,14 +18,27 @@ START_SHARPNESS = 12.0  # logits for a cosine of 1
 @torch.no_grad()
 def set_prototypes(readout: Readout, features: Tensor, contents: Tensor) -> None:
     """features: (n, features) of clean pictures. contents: (n, classes)."""
-    readout.prototypes.copy_(functional.normalize(contents.T @ readout.norm(features - readout.centre)))
+    features, means = _class_means(readout, features, contents)
+    residuals = features - contents @ means
+    variances, axes = torch.linalg.eigh(residuals.T @ residuals / len(residuals))
+    # Few pictures understate the smallest variances, so the mean variance is added to each.
+    readout.whitening.copy_(axes / (variances + variances.mean() + 1e-6).sqrt())
+    readout.mean.copy_(means.mean(0))
+    readout.prototypes.copy_(readout.direction(means))
+
+
+def _class_means(readout: Readout, features: Tensor, contents: Tensor) -> tuple[Tensor, Tensor]:
+    """The features as the readout normalises them, and each class's mean of them."""
+    features = readout.norm(features - readout.centre)
+    return features, contents.T @ features / contents.sum(0)[:, None]
 
 
 def train_readout(readout: Readout, features: Tensor, contents: Tensor, members: Tensor, trainer: Trainer) -> None:
     """Starts from the nearest class mean, which few pictures estimate well, and moves away as far as they allow."""
     width = features.shape[1]
     with torch.no_grad():
-        readout.linear.weight.copy_(readout.prototypes * START_SHARPNESS / width**0.5)
+        directions = functional.normalize(_class_means(readout, features, contents)[1])
+        readout.linear.weight.copy_(directions * START_SHARPNESS / width**0.5)
         readout.linear.bias.fill_(-START_SHARPNESS / 3)
 
     def loss(rows: NDArray[np.intp], random: np.random.Generator) -> Tensor:

@@ -37,7 +37,9 @@ class Recipe(Section):
     validation: float | None = Field(None, gt=0, le=0.5)
     """The share of the training pictures that is held out to calibrate."""
     false_alarms: float = Field(0.015, ge=RATES[0], le=RATES[-1])
-    strangers: float = Field(0.05, ge=RATES[0], le=RATES[-1])
+    """The share of pictures without the cued category that may be `seen`."""
+    strangers: float | None = Field(None, ge=RATES[0], le=RATES[-1])
+    """The share of objects from never-trained classes that may be `seen`."""
     seed: int = Field(0, ge=0, lt=2**63)
 
     def __init__(self, **choices: Any) -> None:

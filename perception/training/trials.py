@@ -8,7 +8,7 @@ import torch
 from exgate.perception.runtime.card import Card
 from exgate.perception.runtime.decision import Decider
 from exgate.perception.runtime.signals import Flags, Scores, cued_signals, uncued_signals
-from exgate.perception.training.calibration import Trials
+from exgate.perception.training.calibration import Trials, leaving_classes_out
 from exgate.perception.training.clutter import Examples, cluttered
 from exgate.perception.training.staged import Staged
 
@@ -38,6 +38,13 @@ def hold_trials(staged: Staged, clean: Examples, members: Flags, seed: int, *, c
     gated[asked] = readings[cues > 0, 0]
     scores = Scores(tuple(staged.gated.categories), uncued, likeness, gated)
     return Trials(scores, contents, np.arange(len(shown)) >= len(clean), asked)
+
+
+def strangers_seen(card: Card, trials: Trials) -> float:
+    """The share of objects that some cue gets `seen` once their own class is left out of the model."""
+    background = card.classes.index(card.background) if card.background else None
+    decisions = Decider(card).cued(leaving_classes_out(trials, background).scores, "masked")
+    return round(float(decisions.seen.any(1).mean()), 4)
 
 
 def summarise(card: Card, trials: Trials) -> dict[str, Any]:
