@@ -8,6 +8,8 @@ the rows that still have a support are then put back under their old ids (delete
 from __future__ import annotations
 
 from heapq import heappush
+from itertools import count, repeat
+from operator import add
 from typing import TYPE_CHECKING
 
 from exgate.symbolic.engine.events import DERIVED
@@ -75,8 +77,13 @@ class DerivedTable(Table):
         if twin is old or old[0] not in self.added:
             return old
         if twin is not None:
+            deadline = self.deadlines.get(old[0])
             self._remove(old[0], cause)
-            return twin if twin[0] in self.added else self._add(values, cause)
+            if twin[0] not in self.added:
+                self.mark_added(twin)
+                if deadline:
+                    self.network.clock.expire_at(self, twin[0], deadline[2], deadline[0])
+            return twin
         if self._withdraw(old):
             self.reconsider(old[1:])
         self.mark_added(new := self.replace(old, values, cause))
@@ -91,20 +98,30 @@ class DerivedTable(Table):
 
     def publish(self) -> None:
         """Bring the rows of a table that is not recursive in line with their supports."""
-        by_values, supports, gained = self.by_values, self.supports, 0
-        if len(supports) > self.network.max_facts:
-            raise self.network.overflow(self.network.too_many(self))
+        by_values, supports, network = self.by_values, self.supports, self.network
+        if len(supports) > network.max_facts:
+            raise network.overflow(network.too_many(self))
+        log, last_id = network.journal.log if self.is_logged else id, network.clock.last_id
+        gone: dict[Row, Row] = {}
+        come: dict[Row, Row] = {}
         for values, cause in self.pending.items():
             row = by_values.get(values)
             if values not in supports:
                 if row is not None:
-                    self.delete(row[0], UNATTRIBUTED)
+                    gone[values] = row
+                    log((self, row, None, UNATTRIBUTED))
             elif row is None:
-                self.insert(values, cause)
-                gained += 1
+                last_id += 1
+                come[values] = row = (last_id,) + values  # noqa: RUF005 (unpacking is slower)
+                log((self, None, row, cause))
         self.pending.clear()
-        if self.is_logged:
-            self.network.derived += gained
+        if gone:
+            self.unstore(gone)
+        if come:
+            network.clock.last_id = last_id
+            network.derived += len(come) * self.is_logged
+            self.store(come)
+            self.announce(come.values())
 
     def clear(self) -> None:
         super().clear()
@@ -120,7 +137,8 @@ class RecursiveStratum:
         self.network = network
         self.rank = tables[0].rank
         self.withdrawn: list[dict[Row, Row]] = [{} for _ in tables]
-        self.fresh: list[list[tuple[DerivedTable, None, Row, Cause]]] = [[] for _ in tables]
+        self.fresh: list[tuple[list[Row], list[Cause]]] = [([], []) for _ in tables]
+        self.has_doubted = False
 
     def publish(self) -> None:
         work = self.network.work
@@ -134,44 +152,54 @@ class RecursiveStratum:
         was_busy = False
         for table, withdrawn in zip(self.tables, self.withdrawn, strict=True):
             while table.doubted:
-                was_busy = True
-                values, _ = table.doubted.popitem()
-                if values not in table.supports and (row := table.by_values.get(values)) is not None:
-                    table.unstore(row)
-                    withdrawn[values] = row
+                was_busy = self.has_doubted = True
+                stored, outer = table.by_values, table.supports
+                rows = {values: stored[values] for values in table.doubted if values in stored and values not in outer}
+                table.doubted.clear()
+                table.unstore(rows)
+                withdrawn |= rows
+                for values in rows:
                     table.pending.setdefault(values, UNATTRIBUTED)
         return was_busy
 
     def _store_supported(self) -> bool:
-        batches = []
-        for table in self.tables:
-            stored, inner, outer = table.by_values, table.inner_supports, table.supports
-            if len(stored) > self.network.max_facts:
-                raise self.network.overflow(self.network.too_many(table))
-            batch = {v: cause for v, cause in table.pending.items() if v not in stored and (v in inner or v in outer)}
-            batches.append(batch)
-            table.pending.clear()
+        batches = [self._supported(table) for table in self.tables]
         clock = self.network.clock
-        for table, batch, withdrawn, fresh in zip(self.tables, batches, self.withdrawn, self.fresh, strict=True):
-            for values, cause in batch.items():
-                row = withdrawn.pop(values, None) if withdrawn else None
-                if row is None:
-                    clock.last_id = identity = clock.last_id + 1
-                    row = (identity,) + values  # noqa: RUF005 (unpacking is slower)
-                    fresh.append((table, None, row, cause))
-                table.store(row)
-        return any(batches)
+        for table, batch, withdrawn, (fresh, causes) in zip(self.tables, batches, self.withdrawn, self.fresh, strict=True):
+            rows = {values: withdrawn.pop(values) for values in batch if values in withdrawn} if withdrawn else {}
+            for values in rows:
+                del batch[values]
+            new = list(map(add, zip(count(clock.last_id + 1)), batch))
+            clock.last_id += len(new)
+            fresh += new
+            causes += batch.values()
+            rows.update(zip(batch, new, strict=True))
+            if rows:
+                table.store(rows)
+        return any(table.pending for table in self.tables) or bool(self.network.work and self.network.work[0] < self.rank)
+
+    def _supported(self, table: DerivedTable) -> dict[Row, Cause]:
+        """Take the pending values that have a support and no row."""
+        stored, inner, outer, pending = table.by_values, table.inner_supports, table.supports, table.pending
+        if len(stored) > self.network.max_facts:
+            raise self.network.overflow(self.network.too_many(table))
+        if self.has_doubted or not stored.keys().isdisjoint(pending):
+            batch = {v: cause for v, cause in pending.items() if v not in stored and (v in inner or v in outer)}
+        else:
+            batch = pending.copy()
+        pending.clear()
+        return batch
 
     def _announce(self) -> None:
         """Acting rules and the journal hear only of the net change, once every row is back."""
-        log = self.network.journal.log
-        for table, withdrawn, fresh in zip(self.tables, self.withdrawn, self.fresh, strict=True):
+        journal = self.network.journal
+        for table, withdrawn, (fresh, causes) in zip(self.tables, self.withdrawn, self.fresh, strict=True):
             if table.is_logged:
                 self.network.derived += len(fresh)
-                for entry in (*((table, row, None, UNATTRIBUTED) for row in withdrawn.values()), *fresh):
-                    log(entry)
-            if any(kind == "acting" for _, kind in table.kinds):
-                for _, _, row, _ in fresh:
-                    table.announce(row)
-            withdrawn.clear()
-            fresh.clear()
+                journal.log_all(zip(repeat(table), withdrawn.values(), repeat(None), repeat(UNATTRIBUTED)))
+                journal.log_all(zip(repeat(table), repeat(None), fresh, causes))
+            if fresh:
+                table.announce(fresh)
+            for held in (withdrawn, fresh, causes):
+                held.clear()
+        self.has_doubted = False

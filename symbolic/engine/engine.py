@@ -26,7 +26,8 @@ MAX_FIRINGS = 1_000_000
 MAX_FACTS = 2_000_000
 HISTORY = 10_000
 SHORTEST_HISTORY = 200  # enough to name the rules of a loop
-BATCH = 256  # firings between two looks at the limits
+BATCH = 8192  # firings between two looks at the limits
+RUNS_BETWEEN_LOOKS = 256
 
 _CAUSE = (OUTSIDE, None)
 
@@ -207,7 +208,7 @@ class Engine:
         if fired == most and firings is None and not network.is_halted and self.agenda():
             raise self._loop_error()
         self._runs += 1
-        if self._runs % BATCH == 0 or network.clock.last_id > self._ids_at_sweep + BATCH * BATCH:
+        if self._runs % RUNS_BETWEEN_LOOKS == 0 or network.clock.last_id > self._ids_at_sweep + BATCH:
             self._check_sizes()
         derived, network.derived = network.derived, 0
         return tuple.__new__(RunResult, (fired, derived, network.is_halted))

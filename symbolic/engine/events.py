@@ -85,6 +85,12 @@ class Journal:
         self.latest: deque[Entry] = deque(maxlen=length)
         self.untaken: list[Entry] = []
         self.log: Callable[[Entry], None] = self._log_twice if record else self.latest.append
+        self._records = record
+
+    def log_all(self, entries: Iterable[Entry]) -> None:
+        if self._records:
+            self.untaken += (entries := list(entries))
+        self.latest.extend(entries)
 
     def _log_twice(self, entry: Entry) -> None:
         self.latest.append(entry)

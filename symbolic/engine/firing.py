@@ -5,18 +5,22 @@ A waiting match is only the ids of its rows. Nothing is done when it stops holdi
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import ActingClause, Scan, identities, names_in, outputs
+from exgate.symbolic.compiler.independence import fires_independently
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.derivation import DerivedTable
 from exgate.symbolic.engine.events import FIRED, Entry, Fired
+from exgate.symbolic.engine.facts import Row
 from exgate.symbolic.engine.failures import RuleError, only_derived
 from exgate.symbolic.engine.joins import JoinWriter, compile_search
 from exgate.symbolic.engine.sinks import Sink
+from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.engine.writer import key_of, tuple_of
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.expressions import CLOCK
@@ -26,6 +30,7 @@ from exgate.symbolic.language.types import FACT, HIDDEN
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
+MANY = 8  # waiting matches that are worth firing together
 FIRST_SWEEP = 1024  # waiting matches at which the lapsed ones are first swept out
 
 
@@ -107,49 +112,114 @@ class ActingRule:
         found = compile_search(self.network, self.name, self.body, plan(self.body, []), [], self.identities)()
         return [match[0] if len(match) == 1 else match for match in found]
 
-    def _failure(self, part: Term | ir.Action, error: Exception, entry: Entry, fired: int) -> RuleError:
-        if self.network.profiler:
-            self.network.profiler.rule(self.name).firings += fired
+    def _failure(self, part: Term | ir.Action, error: Exception, entry: Entry) -> RuleError:
         return RuleError(self.name, error, self.event(entry).bindings, part.where)
+
+    def _writer(self, signature: str) -> JoinWriter:
+        network = self.network
+        code = JoinWriter(signature, network, self.name, self.body, [*self.identities, *self.computed, *self.read])
+        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
+        code.names |= {"work": network.work, "steps": network.steps, "log": network.journal.log}
+        code.names |= {"network": network, "clock": network.clock, "cause": (FIRED, self.name)}
+        code.skip = "continue"
+        code.write("fired = 0")
+        return code
+
+    @cached_property
+    def read(self) -> list[str]:
+        terms = [term for action in self.rule.then for term in ir.terms_of(action)]
+        return [variable.name for term in terms for variable in variables_of(term)]
+
+    def _write_check(self, code: JoinWriter) -> None:
+        """Go on only if `match` still holds."""
+        code.write(f"{key_of(map(code.local, self.identities))} = match")
+        code.bound.update(self.identities)
+        code.join(plan(self.body, self.identities))
+        rows = [code.rows[scan] for scan in self.scans]
+        code.write(f"entry = {tuple_of(['rule', *rows, *map(code.local, self.computed)])}")
+        if CLOCK in self.read:
+            code.write(f"{code.local(CLOCK)} = clock.tick")
+
+    def _write_count(self, code: JoinWriter) -> None:
+        code.write("fired += 1")
+        if self.network.profiler and not self.is_timer:
+            code.write(f"{code.hold(self.network.profiler.rule(self.name), 'tally')}.firings += 1")
 
     def write(self) -> JoinWriter:
         """`fire(most)` fires waiting matches until a rule that goes first has one, and returns how many fired."""
-        network, actions = self.network, _merged(self.rule.then)
-        read = [variable.name for action in actions for term in ir.terms_of(action) for variable in variables_of(term)]
-        code = JoinWriter("fire(most)", network, self.name, self.body, [*self.identities, *self.computed, *read])
-        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
-        code.names |= {"work": network.work, "settle": network.settle, "log": network.journal.log}
-        code.names |= {"network": network, "clock": network.clock, "cause": (FIRED, self.name)}
-        code.write("fired = 0")
+        code, actions = self._writer("fire(most)"), _merged(self.rule.then)
         with code.block("while waiting:"):
-            code.skip = "continue"
             if not self.is_timer:
-                code.write("if work:", "    settle()", "    if not waiting: break")
+                code.write("if work:", "    while work: steps[heappop(work)]()", "    if not waiting: break")
                 code.write("if fired == most or (agenda and agenda[0] < rank): break")
+                if all(isinstance(action, ir.Add) for action in actions):
+                    code.write(f"if len(waiting) > {MANY} and rule.can_fire_together:")
+                    code.write("    fired += rule.fire_together(most - fired)", "    continue")
             code.write("match = heappop(waiting)", "while waiting and waiting[0] == match: heappop(waiting)")
-            code.write(f"{key_of(map(code.local, self.identities))} = match")
-            code.bound.update(self.identities)
-            code.join(plan(self.body, self.identities))
-            rows = [code.rows[scan] for scan in self.scans]
-            code.write(f"entry = {tuple_of(['rule', *rows, *map(code.local, self.computed)])}")
-            if CLOCK in read:
-                code.write(f"{code.local(CLOCK)} = clock.tick")
+            self._write_check(code)
             # Everything that can fail comes first, so that a failure leaves memory as it was.
             lines = [line for action in actions for line in self._prepare(action, code)]
-            code.write(*([] if self.is_timer else ["log(entry)"]), *lines, "fired += 1")
+            code.write(*([] if self.is_timer else ["log(entry)"]), *lines)
+            self._write_count(code)
             if any(isinstance(action, ir.Focus | ir.Halt) for action in actions):
                 code.write("break")
-        if network.profiler and not self.is_timer:
-            code.write(f"{code.hold(network.profiler.rule(self.name), 'tally')}.firings += fired")
         code.write("return fired")
         return code
+
+    @cached_property
+    def can_fire_together(self) -> bool:
+        return fires_independently(self.network.lowered, ActingClause(self.rule, self.body))
+
+    def fire_together(self, most: int) -> int:
+        """Fire a run of matches, and only then pass on the facts that they added."""
+        self.waiting.sort()
+        end = bisect_right(self.waiting, self.waiting[min(most, len(self.waiting)) - 1])
+        matches, table = iter(self.waiting[:end]), self._target
+        del self.waiting[:end]
+        added: dict[Row, Row] = {}
+        try:
+            return int(self._fire_each(matches, added))
+        except RuleError:
+            self.waiting += matches
+            self.waiting.sort()
+            raise
+        finally:
+            self.network.clock.last_id += len(added)
+            if added:
+                table.store(added)
+                table.announce(added.values())
+
+    @property
+    def _target(self) -> Table:
+        return self.network.tables[self.rule.then[0].type]  # type: ignore[union-attr]
+
+    @cached_property
+    def _fire_each(self) -> Callable[..., Any]:
+        code, table = self._writer("fire_each(matches, added)"), self._target
+        code.names |= {"table": table, "by_values": table.by_values, "deadlines": table.deadlines}
+        code.write("identity = clock.last_id", "previous = None")
+        with code.block("for match in matches:"):
+            code.write("if match == previous: continue", "previous = match")
+            self._write_check(code)
+            adds = [action for action in self.rule.then if isinstance(action, ir.Add)]
+            facts = [tuple_of([self._compute(term, code) for term in action.slots.values()]) for action in adds]
+            code.write("log(entry)")
+            for values in facts:
+                code.write(f"values = {values}", "if values in by_values:")
+                code.write("    if deadlines: deadlines.pop(by_values[values][0], None)")
+                with code.block("elif values not in added:"):
+                    code.write("identity += 1", "added[values] = row = (identity,) + values")
+                    code.write("log((table, None, row, cause))")
+            self._write_count(code)
+        code.write("return fired")
+        return code.build(f"rule {self.name}")
 
     def _compute(self, term: Term, code: JoinWriter) -> str:
         if not isinstance(term, Operation):
             return code.value(term)
         name = f"result{len(code.lines)}"
         code.write("try:", f"    {name} = {code.value(term)}", "except Exception as error:")
-        code.write(f"    raise rule._failure({code.hold(term, 'term')}, error, entry, fired) from error")
+        code.write(f"    raise rule._failure({code.hold(term, 'term')}, error, entry) from error")
         return name
 
     def _prepare(self, action: ir.Action, code: JoinWriter) -> list[str]:
@@ -169,7 +239,7 @@ class ActingRule:
         fact = code.local(action.fact.name)
         if isinstance(table, DerivedTable):
             refusal = f"{code.hold(action, 'action')}, {code.hold(only_derived)}({name}, {fact})"
-            code.write(f"if {fact} not in {name}.added: raise rule._failure({refusal}, entry, fired)")
+            code.write(f"if {fact} not in {name}.added: raise rule._failure({refusal}, entry)")
         if isinstance(action, ir.Remove):
             return [f"{name}.remove({fact}, cause)"]
         values = [

@@ -69,11 +69,11 @@ class JoinWriter(Writer):
             self.bind_all(names, key)
 
     def start_from(self, seed: Scan | Lookup) -> None:
-        """Bind the variables of the literal that the argument `row` has matched."""
+        """Bind the variables of the literal that each of the argument `rows` has matched."""
+        self.loop("row" if isinstance(seed, Scan) else "changed, value", "rows")
         if isinstance(seed, Scan):
             self.read_row(seed, "row", seed.constants)
         else:
-            self.write("changed, value = row")
             self.bind_key(seed.keys, "changed")
             self.read_result(seed)
 

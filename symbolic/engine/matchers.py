@@ -1,4 +1,4 @@
-"""Keeps one clause up to date. Each literal that can change is a site: a function that joins the change to the rest.
+"""Keeps one clause up to date. Each literal that can change is a site: a function that joins changed rows to the rest.
 
 While one of its patterns has no fact at all, a clause sleeps: it hears only of that pattern. This is what makes idle
 rules free.
@@ -39,18 +39,18 @@ class Site:
         self.credit = self.granted = FIRST_CREDIT
         self.scanned = 0  # rows in large scans since the last review
 
-    def wake(self, row: Any, sign: int) -> None:
+    def wake(self, rows: Any, sign: int) -> None:
         self.run = self.compiled or self.first_run
         for site in self.matcher.sites:
             site.listeners[site] = None
-        self.run(row, sign)
+        self.run(rows, sign)
 
-    def first_run(self, row: Any, sign: int) -> None:
+    def first_run(self, rows: Any, sign: int) -> None:
         if self.matcher.empty_guard(self):
             self.matcher.network.ask_review(self)
         else:
             self.compile()
-            self.run(row, sign)
+            self.run(rows, sign)
 
     def compile(self, estimate: Estimate = guess_rows, rest: list[Literal] | None = None) -> None:
         matcher = self.matcher
@@ -81,7 +81,9 @@ class Matcher:
         self.guards: list[Site] = []  # a table that is read twice cannot be one: waking would edit a list in use
         for literal in body:
             if isinstance(literal, Lookup):
-                self.sites.append(Site(self, literal, network.views[literal.source].audience, 0))
+                view = network.views[literal.source]
+                view.joins_itself |= any(site.audience is view.audience for site in self.sites)
+                self.sites.append(Site(self, literal, view.audience, 0))
             elif isinstance(literal, Scan):
                 table = network.tables[literal.source]
                 # Counts stay exact only if all of a clause's sites on one table hear of a change, or none.
@@ -93,7 +95,7 @@ class Matcher:
                 self.sites.append(site)
                 if repeats[literal.source] == 1:
                     self.guards.append(site)
-                else:
+                elif sink.kind == "counting":
                     table.joins_itself = True
         self.guards.sort(key=lambda site: -len(site.literal.constants))  # type: ignore[union-attr]
         self._primer = None if scans else self.build(self.write(None))
@@ -138,7 +140,7 @@ class Matcher:
         seed = site and site.literal
         rest = [literal for literal in self.body if literal is not seed] if rest is None else rest
         code = JoinWriter(
-            "on_change(row, sign)", self.network, self.rule, self.body, self.sink.names, site and site.spend
+            "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site and site.spend
         )
         if site and seed:
             if len(self.sites) > 1:

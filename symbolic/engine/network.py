@@ -81,6 +81,8 @@ class Network:
             first = derived.get(names[0]) or self.views[names[0]]
             if isinstance(first, DerivedTable) and first.is_recursive:
                 self._add_step(RecursiveStratum([derived[name] for name in names], self).publish)
+            elif isinstance(first, View) and first.shape.function == "not":
+                self._add_step(first.publish_absence)
             else:
                 self._add_step(first.publish)
 

@@ -40,28 +40,43 @@ class _TableWriter(Writer):
             self.write(f"key = {self.key(row, columns)}", f"bucket = {index}[key]")
             self.write(f"if len(bucket) == 1: del {index}[key]", "else: del bucket[identity]")
 
-    def forget(self, row: str) -> None:
-        self.write(f"del by_values[{row}[1:]], by_id[identity]")
+    def forget(self, row: str, values: str) -> None:
+        self.write(f"del by_values[{values}], by_id[identity]")
         if self.table.joins_itself:  # a site that has just heard of the row may have asked for a new index
             self.write(f"table.unindex_row({row})")
         else:
             self.unindex(row)
 
     def tell(self, row: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True, only_if: str = "") -> None:
-        for columns, group in self.table.audiences.items():
-            present = [kind for kind in kinds if (columns, kind) in self.table.kinds]
-            if not present and not counts:
-                continue
-            indent = self.indent
-            if columns:
-                self.write(f"audience = {self.hold(group, 'audiences')}.get({self.key(row, columns)})")
-                self.open("if audience is not None:")
-            audience = "audience" if columns else self.hold(group[()], "everyone")
-            if counts:
-                self.write(f"{audience}.size += {sign}")
-            for kind in present:
-                self.write(f"for site in {audience}.{kind}:", f"    {only_if}site.run({row}, {sign})")
-            self.indent = indent
+        """Tell the sites of one row."""
+        if any(kind in kinds for _, kind in self.table.kinds):
+            self.write(f"one = ({row},)")
+        for columns in self.table.audiences:
+            self.tell_audience(columns, row, "one", str(sign) if counts else "", sign, kinds, only_if)
+
+    def tell_all(self, rows: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True) -> None:
+        """Tell the sites of many rows, each in one call. This is exact only if no counting clause reads the table twice."""
+        for columns in self.table.audiences:
+            if not columns:
+                self.tell_audience(columns, "", rows, f"{sign} * len({rows})" if counts else "", sign, kinds)
+            elif counts or any((columns, kind) in self.table.kinds for kind in kinds):
+                with self.block(f"for row in {rows}:"):
+                    self.tell_audience(columns, "row", "(row,)", str(sign) if counts else "", sign, kinds)
+
+    def tell_audience(
+        self, columns: tuple[int, ...], row: str, rows: str, growth: str, sign: int, kinds: tuple[str, ...], only_if: str = ""
+    ) -> None:
+        group, indent = self.table.audiences[columns], self.indent
+        present = [kind for kind in kinds if (columns, kind) in self.table.kinds]
+        if columns and (present or growth):
+            self.write(f"audience = {self.hold(group, 'audiences')}.get({self.key(row, columns)})")
+            self.open("if audience is not None:")
+        audience = "audience" if columns else self.hold(group[()], "everyone")
+        if growth:
+            self.write(f"{audience}.size += {growth}")
+        for kind in present:
+            self.write(f"for site in {audience}.{kind}:", f"    {only_if}site.run({rows}, {sign})")
+        self.indent = indent
 
     def log(self, old: str, new: str) -> None:
         if self.table.is_logged:
@@ -87,7 +102,7 @@ def _delete(table: Table) -> Writer:
     code = _TableWriter(table, "delete(identity, cause)")
     code.write("row = by_id.get(identity)", "if row is None: return False")
     code.tell("row", -1, ("counting",))
-    code.forget("row")
+    code.forget("row", "row[1:]")
     code.write("if deadlines: deadlines.pop(identity, None)")
     code.log("row", "None")
     code.write("return True")
@@ -126,24 +141,38 @@ def _for_row(table: Table, name: str) -> _TableWriter:
 
 
 def _store(table: Table) -> Writer:
-    """Like `insert`, for a row that has its id, and without telling acting rules or the journal."""
-    code = _for_row(table, "store")
-    code.write("by_values[row[1:]] = by_id[identity] = row")
-    code.index("row")
-    code.tell("row", 1, ("counting",))
+    """Like `insert`, for rows that have their ids, and without telling acting rules or the journal."""
+    code = _TableWriter(table, "store(rows)")
+    with code.block("for values, row in rows.items():"):
+        code.write("identity = row[0]", "by_values[values] = by_id[identity] = row")
+        if table.joins_itself:
+            code.write("table.index_row(row)")
+            code.tell("row", 1, ("counting",))
+            return code
+        code.index("row")
+    code.write("rows = rows.values()")
+    code.tell_all("rows", 1, ("counting",))
     return code
 
 
 def _announce(table: Table) -> Writer:
-    code = _for_row(table, "announce")
-    code.tell("row", 1, ("acting",), counts=False)
+    code = _TableWriter(table, "announce(rows)")
+    code.tell_all("rows", 1, ("acting",), counts=False)
+    code.write("return")
     return code
 
 
 def _unstore(table: Table) -> Writer:
-    code = _for_row(table, "unstore")
-    code.tell("row", -1, ("counting",))
-    code.forget("row")
+    code = _TableWriter(table, "unstore(rows)")
+    with code.block("for values, row in rows.items():"):
+        code.write("identity = row[0]")
+        if table.joins_itself:
+            code.tell("row", -1, ("counting",))
+            code.forget("row", "values")
+            return code
+        code.forget("row", "values")
+    code.write("rows = rows.values()")
+    code.tell_all("rows", -1, ("counting",))
     return code
 
 

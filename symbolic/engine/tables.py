@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -44,9 +44,9 @@ class Table:
     insert: Callable[[Row, Cause], Row]
     delete: Callable[[int, Cause], bool]
     replace: Callable[[Row, Row, Cause], Row]
-    store: Callable[[Row], None]
-    unstore: Callable[[Row], None]
-    announce: Callable[[Row], None]
+    store: Callable[[dict[Row, Row]], None]
+    unstore: Callable[[dict[Row, Row]], None]
+    announce: Callable[[Collection[Row]], None]
     index_row: Callable[[Row], None]
     unindex_row: Callable[[Row], None]
     accept: Callable[[dict[str, Any]], Fact]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from exgate.errors import RunError
@@ -30,6 +30,7 @@ class View:
         self.pending: dict[Any, None] = {}
         self.values: dict[Any, Any] = {}
         self.audience = Audience()
+        self.joins_itself = False
         zero = 0.0 if shape.is_float else 0
         self.default = {"not": True, "count": 0, "sum": zero, "collect": ()}.get(shape.function)
         self.result = _RESULTS[shape.function, shape.is_float and shape.function in ("sum", "mean")]
@@ -64,28 +65,54 @@ class View:
                 del group[bisect_left(group, value, 0, len(group) - 1)]
 
     def publish(self) -> None:
+        if self.joins_itself:  # a clause that reads the view twice must meet one change at a time
+            for key in self.pending:
+                self._publish([key])
+        else:
+            self._publish(self.pending)
+        self.pending.clear()
+
+    def _publish(self, keys: Iterable[Any]) -> None:
         groups, values, default, audience = self.groups, self.values, self.default, self.audience
-        for key in self.pending:
+        gone, changed = [], []
+        for key in keys:
+            group, old = groups.get(key), values.get(key, default)
             try:
-                new = self.result(groups[key]) if key in groups else default
+                new = default if group is None else self.result(group)
             except OverflowError:
                 raise self.network.overflow(RunError("a sum is too large for a float.")) from None
-            old = values.get(key, default)
-            if new == old:
-                continue
-            if old is not None:
-                for site in audience.counting:
-                    site.run((key, old), -1)
+            if new != old:
+                changed.append((key, new))
+                if old is not None:
+                    gone.append((key, old))
+        for site in audience.counting if gone else ():
+            site.run(gone, -1)
+        come = []
+        for key, new in changed:
             if new == default:
                 del values[key]
             else:
                 values[key] = new
             if new is not None:
-                for site in audience.counting:
-                    site.run((key, new), 1)
-                for site in audience.acting:
-                    site.run((key, new), 1)
+                come.append((key, new))
+        for site in (*audience.counting, *audience.acting) if come else ():
+            site.run(come, 1)
+
+    def publish_absence(self) -> None:
+        """`publish` for a negation. Acting rules need not hear that a key is blocked, which is most of the traffic."""
+        if self.audience.counting:
+            self.publish()
+            return
+        groups, values, freed = self.groups, self.values, []
+        for key in self.pending:
+            if key in groups:
+                values[key] = None
+            elif values.pop(key, True) is None:
+                freed.append((key, True))
         self.pending.clear()
+        if freed:
+            for site in self.audience.acting:
+                site.run(freed, 1)
 
     def clear(self) -> None:
         for held in (self.groups, self.pending, self.values, self.audience):
