@@ -128,7 +128,7 @@ def _decoding(file: str) -> Iterator[None]:
     except UnidentifiedImageError:
         if Path(file).suffix.lower() in HEIF_SUFFIXES:
             raise InputError("HEIC pictures cannot be read. Export it as JPEG.", where) from None
-        raise InputError(f"not a readable picture ({', '.join(FORMATS)}). Replace or remove it.", where) from None
+        raise InputError(f"not a readable picture. The formats are {', '.join(FORMATS)}.", where) from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # each decoder has its own habit
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read the picture: {cause}. Replace or remove it.", where) from None

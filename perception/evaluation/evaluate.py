@@ -76,7 +76,7 @@ def evaluate(
         answers = collect_answers(eyes, trials, members, partial(show, condition), tell)
         reports[condition] = score_condition(trials, answers, members)
     if not eyes.card.calibration.gated.uses_gates:
-        notes.append("This model's gates did not help in validation, so 'gated' does not use them.")
+        notes.append("This model keeps no gates, so 'gated' is masking alone.")
     strangers = int((subjects.labels == UNKNOWN).sum())
     return Report(len(subjects.labels) - strangers, strangers, seed, reports, tuple(notes))
 

@@ -22,7 +22,7 @@ PUBLISHED = Recipe(
     batch=32, learning_rate=1e-2, gate_learning_rate=1e-2, decay=False, epochs=10, gate_epochs=5, dropout=0.5
 )
 DEFAULT = Recipe(
-    batch=128, learning_rate=5e-4, gate_learning_rate=1e-1, decay=True, epochs=25, gate_epochs=5, dropout=0.2
+    batch=128, learning_rate=5e-4, gate_learning_rate=1e-2, decay=True, epochs=25, gate_epochs=10, dropout=0.2
 )
 
 

@@ -16,7 +16,7 @@ from exgate.perception.paper.recipe import DEFAULT, PUBLISHED, departures
 from exgate.perception.paper.training import train_gates
 from exgate.perception.training.loop import no_progress
 
-QUICK = replace(DEFAULT, epochs=4, gate_epochs=6)
+QUICK = replace(DEFAULT, epochs=4, gate_epochs=6, gate_learning_rate=0.1)
 CATEGORY_OF = np.array([0, 1, 0, 1])
 
 
@@ -120,7 +120,7 @@ def test_each_class_needs_one_category(categories, message):
 
 
 def test_a_short_run_on_cifar10_shows_the_papers_effect(data):
-    experiment = run_experiment(load_dataset(data / "cifar10.npz"), replace(DEFAULT, epochs=4, gate_epochs=2))
+    experiment = run_experiment(load_dataset(data / "cifar10.npz"), replace(DEFAULT, epochs=4, gate_epochs=4))
     table = experiment.table
     assert table.ungated.accuracy > 0.36
     assert table.masked.accuracy > table.gated.accuracy > table.ungated.accuracy + 0.05
