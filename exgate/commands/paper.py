@@ -53,6 +53,7 @@ def paper(
         settings,
         epochs=epochs or settings.epochs,
         gate_epochs=gate_epochs or settings.gate_epochs,
+        least_gate_steps=0 if gate_epochs else settings.least_gate_steps,
         learning_rate=settings.learning_rate if learning_rate is None else learning_rate,
     )
     with progress_bar() as progress:

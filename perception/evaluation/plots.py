@@ -33,8 +33,9 @@ def rates(report: Report) -> Figure:
                     left = place + 0.2 * offset - 0.3
                     axes.bar(left, share.value, 0.2, yerr=errors, color=COLOURS[method], label=method)
         axes.set(title=title, ylim=(0, 1), xticks=range(len(report.conditions)), xticklabels=list(report.conditions))
+        axes.set_xlim(-0.5, len(report.conditions) - 0.5)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _with_legend(figure)
+    return _finished(figure)
 
 
 def detection(report: Report) -> Figure:
@@ -49,7 +50,7 @@ def detection(report: Report) -> Figure:
                 axes.plot(*own, "o", color=COLOURS[method], clip_on=False)
         axes.set(xscale="log", xlim=(0.001, 1), xticks=[0.001, 0.01, 0.1, 1], xticklabels=["0.1%", "1%", "10%", "100%"])
     figure.suptitle("Detection of the cued category. Dots mark the model's own thresholds.")
-    return _with_legend(figure)
+    return _finished(figure)
 
 
 def calibration(report: Report) -> Figure:
@@ -63,7 +64,7 @@ def calibration(report: Report) -> Figure:
         axes.set_xlim(0, 1.02)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.suptitle(f"Calibration under right and wrong cues, in bins of at least {FEWEST_IN_BIN} trials")
-    return _with_legend(figure)
+    return _finished(figure)
 
 
 def _panels(figure: Figure, report: Report, across: str, up: str) -> Iterator[tuple[Axes, ConditionReport]]:
@@ -75,7 +76,11 @@ def _panels(figure: Figure, report: Report, across: str, up: str) -> Iterator[tu
         yield axes, condition
 
 
-def _with_legend(figure: Figure) -> Figure:
+def _finished(figure: Figure) -> Figure:
+    """Adds the legend, and tells an empty panel from one of zeros."""
+    for axes in figure.axes:
+        if not axes.has_data():
+            axes.text(0.5, 0.5, "no such trials in this data", ha="center", transform=axes.transAxes)
     drawn = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
     if handles := {label.replace("_", " "): handle for pairs in drawn for handle, label in pairs}:
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=len(handles), frameon=False)

@@ -38,7 +38,7 @@ def loss_curves(experiment: Experiment) -> Figure:
         steps = range(1, len(curve.train) + 1)
         axes.plot(steps, curve.train, "--", color=f"C{index}", label=f"{curve.stage}, train")
         axes.plot(steps, curve.validation, color=f"C{index}", label=f"{curve.stage}, validation")
-    axes.set_title("Loss of the base network (trained with dropout) and of each category's gates")
+    axes.set_title("Loss in each stage of training")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right upper", frameon=False, fontsize="small", ncols=1 + len(experiment.curves) // 12)
     return figure

@@ -15,6 +15,8 @@ class Recipe:
     epochs: int
     gate_epochs: int
     dropout: float
+    least_gate_steps: int = 0
+    """Adds epochs for a small category, whose gates would otherwise stay near their starting value of one half."""
 
 
 # The paper gives no number of epochs.
@@ -22,7 +24,14 @@ PUBLISHED = Recipe(
     batch=32, learning_rate=1e-2, gate_learning_rate=1e-2, decay=False, epochs=10, gate_epochs=5, dropout=0.5
 )
 DEFAULT = Recipe(
-    batch=128, learning_rate=5e-4, gate_learning_rate=1e-2, decay=True, epochs=25, gate_epochs=10, dropout=0.2
+    batch=128,
+    learning_rate=5e-4,
+    gate_learning_rate=1e-2,
+    decay=True,
+    epochs=25,
+    gate_epochs=10,
+    dropout=0.2,
+    least_gate_steps=500,
 )
 
 

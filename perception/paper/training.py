@@ -53,8 +53,9 @@ class _Stage:
         for parameter in self.trained:
             parameter.requires_grad_()
         rate = recipe.gate_learning_rate if self.cued else recipe.learning_rate
-        epochs = recipe.gate_epochs if self.cued else recipe.epochs
-        steps = epochs * math.ceil(len(self.train) / recipe.batch)
+        per_epoch = math.ceil(len(self.train) / recipe.batch)
+        epochs = max(recipe.gate_epochs, math.ceil(recipe.least_gate_steps / per_epoch)) if self.cued else recipe.epochs
+        steps = epochs * per_epoch
         batches = (rows for _ in range(epochs) for rows in torch.split(torch.randperm(len(self.train)), recipe.batch))
         optimiser = torch.optim.RMSprop(self.trained, lr=rate)
         curve, losses = Curve(self.name), []

@@ -16,7 +16,7 @@ from exgate.perception.paper.recipe import DEFAULT, PUBLISHED, departures
 from exgate.perception.paper.training import train_gates
 from exgate.perception.training.loop import no_progress
 
-QUICK = replace(DEFAULT, epochs=4, gate_epochs=6, gate_learning_rate=0.1)
+QUICK = replace(DEFAULT, epochs=4, gate_epochs=6, gate_learning_rate=0.1, least_gate_steps=0)
 CATEGORY_OF = np.array([0, 1, 0, 1])
 
 
@@ -94,6 +94,13 @@ def test_training_a_category_changes_only_its_gates(experiment):
     train_gates(network, experiment.data, 1, QUICK, no_progress)
     changed = [name for name, value in network.state_dict().items() if not torch.equal(value, before[name])]
     assert changed == ["gates.0.rows.1", "gates.1.rows.1"]
+
+
+def test_a_small_category_gets_its_least_number_of_steps(experiment):
+    totals = set()
+    recipe = replace(QUICK, least_gate_steps=40)
+    train_gates(PaperNetwork(4, 2), experiment.data, 0, recipe, lambda stage, done, total: totals.add(total))
+    assert totals == {40}
 
 
 def test_the_seed_fixes_the_result(experiment):
