@@ -10,7 +10,7 @@ from __future__ import annotations
 from heapq import heappush
 from itertools import count, repeat
 from operator import add
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.engine.events import DERIVED
 from exgate.symbolic.engine.facts import Row
@@ -26,6 +26,8 @@ UNATTRIBUTED: Cause = (DERIVED, None)
 class DerivedTable(Table):
     """A table that rules derive into. Having been added counts as one support."""
 
+    is_derived = True
+
     def __init__(self, declared: FactType, network: Network, rank: int) -> None:
         super().__init__(declared, network)
         self.rank = rank
@@ -33,7 +35,7 @@ class DerivedTable(Table):
         self.added: set[int] = set()
         self.supports: dict[Row, int] = {}
         self.inner_supports: dict[Row, int] = {}
-        self.pending: dict[Row, Cause] = {}  # values whose row may have to come or go
+        self.pending: dict[Row, Any] = {}  # values whose row may have to come, with the cause, or go, with None
         self.doubted: dict[Row, None] = {}  # values that lost a support, in a recursive stratum
 
     def bind_changes(self) -> None:
@@ -52,6 +54,7 @@ class DerivedTable(Table):
         self.added.add(row[0])
         values = row[1:]
         self.supports[values] = self.supports.get(values, 0) + 1
+        self.pending.pop(values, None)
 
     def _withdraw(self, row: Row) -> bool:
         """Take away the support of having been added. Says whether any other is left."""
@@ -92,36 +95,18 @@ class DerivedTable(Table):
     def reconsider(self, values: Row) -> None:
         if not self.pending:
             heappush(self.network.work, self.rank)
-        self.pending.setdefault(values, UNATTRIBUTED)
+        if self.pending.get(values) is None:
+            self.pending[values] = UNATTRIBUTED if self.is_recursive or values in self.supports else None
         if self.is_recursive:
             self.doubted[values] = None
 
     def publish(self) -> None:
         """Bring the rows of a table that is not recursive in line with their supports."""
-        by_values, supports, network = self.by_values, self.supports, self.network
-        if len(supports) > network.max_facts:
+        network = self.network
+        if len(self.supports) > network.max_facts:
             raise network.overflow(network.too_many(self))
-        log, last_id = network.journal.log if self.is_logged else id, network.clock.last_id
-        gone: dict[Row, Row] = {}
-        come: dict[Row, Row] = {}
-        for values, cause in self.pending.items():
-            row = by_values.get(values)
-            if values not in supports:
-                if row is not None:
-                    gone[values] = row
-                    log((self, row, None, UNATTRIBUTED))
-            elif row is None:
-                last_id += 1
-                come[values] = row = (last_id,) + values  # noqa: RUF005 (unpacking is slower)
-                log((self, None, row, cause))
+        network.derived += self.publish_rows(self.pending) * self.is_logged
         self.pending.clear()
-        if gone:
-            self.unstore(gone)
-        if come:
-            network.clock.last_id = last_id
-            network.derived += len(come) * self.is_logged
-            self.store(come)
-            self.announce(come.values())
 
     def clear(self) -> None:
         super().clear()

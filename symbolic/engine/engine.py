@@ -181,8 +181,8 @@ class Engine:
         table = self._table(type)
         if self._network.work and isinstance(table, DerivedTable):
             self._network.settle()
-        if not table.by_id and not slots:
-            return []
+        if not slots:
+            return list(map(table.fact_class._of, sorted(table.by_id.values())))
         try:
             values = {name: table.type.value_for(name, value) for name, value in slots.items()}
         except ValueError as error:

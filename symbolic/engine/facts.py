@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 Row = tuple[Any, ...]
 
@@ -33,8 +33,9 @@ class Fact:
     def __getitem__(self, slot: str) -> Any:
         return self._asdict()[slot]
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"{self._type} has no slot '{name}'. It has: {', '.join(self._slots)}.")
+    if TYPE_CHECKING:  # a real __getattr__ would slow every read
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fact) and (self._type, self._row) == (other._type, other._row)
@@ -56,7 +57,7 @@ def _reader(column: int) -> Callable[[Fact], Any]:
 @lru_cache(maxsize=4096)
 def fact_class(name: str, slots: tuple[str, ...]) -> type[Fact]:
     readers = {slot: property(_reader(column)) for column, slot in enumerate(slots, 1)}
-    return type("Fact", (Fact,), {**readers, "__slots__": (), "_type": name, "_slots": slots})
+    return type(name, (Fact,), {**readers, "__slots__": (), "_type": name, "_slots": slots})
 
 
 def make_fact(name: str, slots: tuple[str, ...], row: Row) -> Fact:

@@ -121,7 +121,7 @@ class JoinWriter(Writer):
                 self.write(f"if {row} is None: {self.skip}")
             elif known:
                 index = self.hold(table.index(tuple(known)), "index")
-                self.loop_over_bucket(row, f"{index}.get({key_of(values)})", ".values()")
+                self.loop_over_bucket(row, f"{index}.get({key_of(values)})", "")
             else:
                 self.loop_over_bucket(row, self.hold(table.by_id, "by_id"), ".values()")
         if scan in self.excluded:

@@ -186,8 +186,9 @@ class Network:
         """Keep the waiting matches of rules that do not get their turn from piling up. Memory must be settled."""
         for agenda in self.agendas.values():
             for rank in agenda:
-                if len(self.rules[rank].waiting) > self.rules[rank].next_sweep:
-                    self.rules[rank].sweep()
+                rule = self.rules[rank]
+                if len(rule.waiting) > rule.next_sweep + 2 * self.tuner.facts_read(rule.body):
+                    rule.sweep()
 
     def suspect(
         self, rule: str, body: list[Literal], literal: Literal, error: Exception, values: tuple[Any, ...]

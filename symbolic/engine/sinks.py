@@ -6,7 +6,7 @@ from collections.abc import Callable, Sized
 from typing import NamedTuple
 
 from exgate.symbolic.compiler.clauses import Clause, Recall, Scan
-from exgate.symbolic.engine.derivation import UNATTRIBUTED, DerivedTable
+from exgate.symbolic.engine.derivation import DerivedTable
 from exgate.symbolic.engine.events import DERIVED
 from exgate.symbolic.engine.joins import JoinWriter, head_names
 from exgate.symbolic.engine.views import View
@@ -48,10 +48,7 @@ def table_sink(clause: Clause, table: DerivedTable) -> Sink:
         with code.block("if count == sign:"):
             _note(code, table, table.pending, code.hold((DERIVED, clause.rule), "cause"))
         with code.block("elif sign < 0:" if inner else "elif not count:"):
-            if table.is_recursive:
-                _note(code, table, table.doubted, "None")
-            else:
-                _note(code, table, table.pending, code.hold(UNATTRIBUTED, "cause"))
+            _note(code, table, table.doubted if table.is_recursive else table.pending, "None")
 
     return Sink("counting", head_names(clause.head), write, counts)
 

@@ -6,10 +6,12 @@ always finds the row at its other position.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from exgate.symbolic.engine.events import OUTSIDE
+from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
+from exgate.symbolic.engine.events import DERIVED, OUTSIDE
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
 from exgate.symbolic.language.types import MAX_LENGTH, ValueType
@@ -22,23 +24,29 @@ class _TableWriter(Writer):
     def __init__(self, table: Table, signature: str) -> None:
         network = table.network
         super().__init__(signature, table=table, by_values=table.by_values, by_id=table.by_id)
-        self.names |= {"deadlines": table.deadlines, "log": network.journal.log, "clock": network.clock}
+        self.names |= {"deadlines": table.deadlines, "log": network.journal.log, "clock": network.clock, "grown": grown}
         self.table = table
 
     def key(self, row: str, columns: tuple[int, ...]) -> str:
         return key_of(f"{row}[{column}]" for column in columns)
 
-    def index(self, row: str, only: tuple[int, ...] | None = None) -> None:
-        for columns in [only] if only else self.table.indexes:
-            index = self.hold(self.table.indexes[columns], "index")
-            self.write(f"key = {self.key(row, columns)}", f"bucket = {index}.get(key)")
-            self.write(f"if bucket is None: {index}[key] = {{identity: {row}}}", f"else: bucket[identity] = {row}")
+    def index(self, row: str) -> None:
+        if self.table.indexes:
+            self.write(f"one = ({row},)")
+        for columns, rows in self.table.indexes.items():
+            index = self.hold(rows, "index")
+            self.write(f"bucket = {index}.setdefault({self.key(row, columns)}, one)")
+            with self.block("if bucket is not one:"):
+                self.write(f"if type(bucket) is list and len(bucket) < {LONGEST_LIST}: bucket.append({row})")
+                self.write(f"elif type(bucket) is tuple: {index}[{self.key(row, columns)}] = [bucket[0], {row}]")
+                self.write(f"else: {index}[{self.key(row, columns)}] = grown(bucket, {row})")
 
-    def unindex(self, row: str, only: tuple[int, ...] | None = None) -> None:
-        for columns in [only] if only else self.table.indexes:
-            index = self.hold(self.table.indexes[columns], "index")
+    def unindex(self, row: str) -> None:
+        for columns, rows in self.table.indexes.items():
+            index = self.hold(rows, "index")
             self.write(f"key = {self.key(row, columns)}", f"bucket = {index}[key]")
-            self.write(f"if len(bucket) == 1: del {index}[key]", "else: del bucket[identity]")
+            self.write(f"if len(bucket) == 1: del {index}[key]", f"elif type(bucket) is list: bucket.remove({row})")
+            self.write(f"else: del bucket[{row}]")
 
     def forget(self, row: str, values: str) -> None:
         self.write(f"del by_values[{values}], by_id[identity]")
@@ -47,12 +55,12 @@ class _TableWriter(Writer):
         else:
             self.unindex(row)
 
-    def tell(self, row: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True, only_if: str = "") -> None:
+    def tell(self, row: str, sign: int, kinds: tuple[str, ...], *, has_one: bool = False, only_if: str = "") -> None:
         """Tell the sites of one row."""
-        if any(kind in kinds for _, kind in self.table.kinds):
+        if not has_one and any(kind in kinds for _, kind in self.table.kinds):
             self.write(f"one = ({row},)")
         for columns in self.table.audiences:
-            self.tell_audience(columns, row, "one", str(sign) if counts else "", sign, kinds, only_if)
+            self.tell_audience(columns, row, "one", str(sign), sign, kinds, only_if)
 
     def tell_all(self, rows: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True) -> None:
         """Tell the sites of many rows, each in one call. This is exact only if no counting clause reads the table twice."""
@@ -83,18 +91,20 @@ class _TableWriter(Writer):
             self.write(f"log((table, {old}, {new}, cause))")
 
 
+def _write_insert(code: _TableWriter, finish: str) -> None:
+    """Insert `values`. `finish` is the statement that ends the function, given `row`."""
+    code.write("identity = clock.last_id + 1", "new = (identity,) + values", "row = by_values.setdefault(values, new)")
+    with code.block("if row is new:"):
+        code.write("clock.last_id = identity", "by_id[identity] = row")
+        code.index("row")
+        code.log("None", "row")
+        code.tell("row", 1, ("counting", "acting"), has_one=bool(code.table.indexes))
+    code.write("elif deadlines: deadlines.pop(row[0], None)", finish)
+
+
 def _insert(table: Table) -> Writer:
     code = _TableWriter(table, "insert(values, cause)")
-    code.write(
-        "identity = clock.last_id + 1", "row = (identity,) + values", "known = by_values.setdefault(values, row)"
-    )
-    with code.block("if known is not row:"):
-        code.write("if deadlines: deadlines.pop(known[0], None)", "return known")
-    code.write("clock.last_id = identity", "by_id[identity] = row")
-    code.index("row")
-    code.log("None", "row")
-    code.tell("row", 1, ("counting", "acting"))
-    code.write("return row")
+    _write_insert(code, "return row")
     return code
 
 
@@ -123,11 +133,8 @@ def _replace(table: Table) -> Writer:
     if table.joins_itself:
         code.write("table.unindex_row(old)", "table.index_row(new)")
     else:
-        for columns, index in table.indexes.items():
-            with code.block(f"if changed & {sum(1 << column for column in columns)}:"):
-                code.unindex("old", columns)
-                code.index("new", columns)
-            code.write(f"else: {code.hold(index, 'index')}[{code.key('new', columns)}][identity] = new")
+        code.unindex("old")
+        code.index("new")
     code.log("old", "new")
     code.tell("new", 1, ("counting", "acting"), only_if=cares)
     code.write("return new")
@@ -176,6 +183,39 @@ def _unstore(table: Table) -> Writer:
     return code
 
 
+def _publish_rows(table: Table) -> Writer:
+    """Make and drop the rows of a derived table that is not recursive. A cause of None says that a row must go."""
+    code = _TableWriter(table, "publish_rows(pending)")
+    lapsed = code.hold((DERIVED, None), "lapsed")
+    is_heard = bool(table.audiences) and not table.joins_itself
+    code.write("last_id = first_id = clock.last_id", "gone = []", "come = []")
+    with code.block("for values, cause in pending.items():"):
+        with code.block("if cause is None:"):
+            code.write("row = by_values.get(values)", "if row is None: continue", "identity = row[0]")
+            if table.joins_itself:
+                code.tell("row", -1, ("counting",))
+            code.forget("row", "values")
+            code.write(f"cause = {lapsed}", *["gone.append(row)"] * is_heard)
+            code.log("row", "None")
+        with code.block("elif values not in by_values:"):
+            code.write("last_id += 1", "by_values[values] = by_id[last_id] = row = (last_id,) + values")
+            code.log("None", "row")
+            if table.joins_itself:
+                code.write("table.index_row(row)")
+                code.tell("row", 1, ("counting", "acting"))
+            else:
+                code.index("row")
+                code.write(*["come.append(row)"] * is_heard)
+    code.write("clock.last_id = last_id")
+    if is_heard:
+        with code.block("if gone:"):
+            code.tell_all("gone", -1, ("counting",))
+        with code.block("if come:"):
+            code.tell_all("come", 1, ("counting", "acting"))
+    code.write("return last_id - first_id")
+    return code
+
+
 def _index_row(table: Table) -> Writer:
     code = _for_row(table, "index_row")
     code.index("row")
@@ -206,21 +246,30 @@ def _accept(table: Table) -> Writer:
     code = _TableWriter(table, "accept(slots)")
     slots = table.type.slots
     names = {slot: f"v{number}" for number, slot in enumerate(slots)}
-    for slot in slots.values():
-        default = names[slot.copies] if slot.copies else code.hold(... if slot.required else slot.default)
-        code.write(f"{names[slot.name]} = slots.get({code.hold(slot.name)}, {default})")
+    with code.block("try:"):
+        for slot in slots.values():
+            key = code.hold(sys.intern(slot.name))
+            default = names[slot.copies] if slot.copies else code.hold(slot.default)
+            code.write(f"{names[slot.name]} = " + (f"slots[{key}]" if slot.required else f"slots.get({key}, {default})"))
+        code.write("pass")
+    converted = code.hold(table.type.accept, "converted")
+    code.write(f"except KeyError: {converted}(slots)  # says which slot is missing")
     has_defaults = not all(slot.required for slot in slots.values())
     no_strays = f"{code.hold(frozenset(slots).issuperset)}(slots)" if has_defaults else f"len(slots) == {len(slots)}"
     tests = [no_strays, *(_is_plainly(names[slot.name], slot.type, code) for slot in slots.values())]
     code.write(f"if {' and '.join(tests)}:", f"    values = {tuple_of(names.values())}")
-    code.write(f"else: values = {code.hold(table.type.accept, 'converted')}(slots)")
+    code.write(f"else: values = {converted}(slots)")
     code.write(f"if len(by_id) >= {code.hold(table.network.max_facts)}: raise table.network.too_many(table)")
-    code.write(f"fact = {code.hold(table.fact_class, 'view')}()")
-    code.write(f"fact._row = table.add(values, {code.hold((OUTSIDE, None), 'cause')})", "return fact")
+    code.names["cause"] = (OUTSIDE, None)
+    finish = f"fact = {code.hold(table.fact_class, 'view')}(); fact._row = row; return fact"
+    if table.is_derived:
+        code.write("row = table.add(values, cause)", finish)
+    else:
+        _write_insert(code, finish)
     return code
 
 
 GENERATORS: dict[str, Callable[[Table], Writer]] = {
     generator.__name__.removeprefix("_"): generator
-    for generator in (_insert, _delete, _replace, _store, _unstore, _announce, _index_row, _unindex_row, _accept)
+    for generator in (_insert, _delete, _replace, _store, _unstore, _announce, _publish_rows, _index_row, _unindex_row, _accept)
 }

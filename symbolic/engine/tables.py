@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import SCRATCH
+from exgate.symbolic.engine.buckets import Bucket, bucket_of
 from exgate.symbolic.engine.events import Changed, Entry
 from exgate.symbolic.engine.facts import Fact, Row, fact_class
 from exgate.symbolic.engine.table_code import GENERATORS
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
 Cause = tuple[str, str | None]  # why a row changed, and the rule
-Index = dict[Any, dict[int, Row]]
+Index = dict[Any, Bucket]
 SMALL = 64  # rows that are quicker to scan than to keep an index of
 
 
@@ -41,12 +43,14 @@ class Audience:
 class Table:
     """The operations named in `GENERATORS` are generated on first use, for the indexes and audiences that exist."""
 
+    is_derived = False
     insert: Callable[[Row, Cause], Row]
     delete: Callable[[int, Cause], bool]
     replace: Callable[[Row, Row, Cause], Row]
     store: Callable[[dict[Row, Row]], None]
     unstore: Callable[[dict[Row, Row]], None]
     announce: Callable[[Collection[Row]], None]
+    publish_rows: Callable[[dict[Row, Cause | None]], int]
     index_row: Callable[[Row], None]
     unindex_row: Callable[[Row], None]
     accept: Callable[[dict[str, Any]], Fact]
@@ -100,23 +104,22 @@ class Table:
 
     def index(self, columns: tuple[int, ...]) -> Index:
         if columns not in self.indexes:
-            index = self.indexes[columns] = {}
+            groups: defaultdict[Any, list[Row]] = defaultdict(list)
             key = itemgetter(*columns)
-            for identity, row in self.by_id.items():
-                index.setdefault(key(row), {})[identity] = row
+            for row in self.by_id.values():
+                groups[key(row)].append(row)
+            self.indexes[columns] = {values: bucket_of(rows) for values, rows in groups.items()}
             self.outdate()
         return self.indexes[columns]
 
     def find(self, constants: dict[int, Any]) -> list[Row]:
         """The rows with these values, oldest first."""
-        if not constants:
-            return sorted(self.by_id.values())
         columns = tuple(sorted(constants))
         key = itemgetter(*columns)
         wanted = key(constants)
         if len(self.by_id) <= SMALL:
             return sorted([row for row in self.by_id.values() if key(row) == wanted])
-        return sorted(self.index(columns).get(wanted, {}).values())
+        return sorted(self.index(columns).get(wanted, ()))
 
     def event(self, entry: Entry) -> Changed:
         _, old, new, cause = entry

@@ -1,0 +1,21 @@
+"""The rows that share a key in an index. Each form iterates over its rows, and is the cheapest for its size.
+
+One row is a tuple, a few are a list, and many are the keys of a dict, from which one can be taken at once.
+"""
+
+from exgate.symbolic.engine.facts import Row
+
+LONGEST_LIST = 32
+
+Bucket = tuple[Row] | list[Row] | dict[Row, None]
+
+
+def bucket_of(rows: list[Row]) -> Bucket:
+    return (rows[0],) if len(rows) == 1 else rows if len(rows) <= LONGEST_LIST else dict.fromkeys(rows)
+
+
+def grown(bucket: list[Row] | dict[Row, None], row: Row) -> Bucket:
+    """A full list or a dict, with one more row."""
+    rows = dict.fromkeys(bucket) if isinstance(bucket, list) else bucket
+    rows[row] = None
+    return rows
