@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from exgate.errors import InputError
-from exgate.symbolic import Engine, Program
+from exgate.symbolic import Engine
 
 FactData: TypeAlias = Mapping[str, Mapping[str, Any]]
 """`{TYPE: {slot: value}}`, as in a rule file."""
@@ -14,24 +14,25 @@ Facts: TypeAlias = FactData | Iterable[FactData]
 KEYS = {"tick": (), "pose": (), "place": ("id",), "cell": ("x", "y")}
 
 
-def take_in(engine: Engine, program: Program, facts: Facts) -> None:
+def take_in(engine: Engine, facts: Facts) -> None:
     for fact in [facts] if isinstance(facts, Mapping) else facts:
         if not isinstance(fact, Mapping) or not all(isinstance(slots, Mapping) for slots in fact.values()):
             raise InputError(f"give a fact as {{TYPE: {{slot: value}}}}, such as {{'pose': {{'x': 1}}}}, not {fact!r}.")
         for kind, slots in fact.items():
             if kind in KEYS and all(slot in slots for slot in KEYS[kind]):
-                _replace(engine, program, kind, slots)
+                _replace(engine, kind, slots)
             elif kind == "result":
                 engine.expire(engine.add(kind, **slots), ticks=1)
             else:
                 engine.add(kind, **slots)
 
 
-def _replace(engine: Engine, program: Program, kind: str, slots: Mapping[str, Any]) -> None:
+def _replace(engine: Engine, kind: str, slots: Mapping[str, Any]) -> None:
     """The fact keeps its identity, so a rule fires again only if a slot that it mentions has changed."""
     same = engine.facts(kind, **{slot: slots[slot] for slot in KEYS[kind]})
     if old := next(filter(engine.is_added, same), None):
-        defaults = {name: slot.default for name, slot in program.types[kind].slots.items() if not slot.required}
+        declared = engine.program.types[kind].slots.values()
+        defaults = {slot.name: slots.get(slot.copies or "", slot.default) for slot in declared if not slot.required}
         engine.change(old, **{**defaults, **slots})
     else:
         engine.add(kind, **slots)

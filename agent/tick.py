@@ -17,6 +17,7 @@ from exgate.errors import InputError
 from exgate.symbolic import Engine, Event, Fact, Program
 
 SKILLS: Mapping[str, Skill] = {"go_to": go_to}
+RECENT_TICKS = 1000
 BUILT_IN_TYPES = ("goal", "active", "cue", "percept", "belief", "act", "result", "tick", "pose", "place", "cell")
 
 
@@ -44,6 +45,7 @@ class Agent:
     """Rules that steer a pair of eyes.
 
     `skills` replaces the built-in ones: with `{}`, a `go_to` is handed out as an action for your own navigation.
+    `engine` is a ready engine for this program, such as one that profiles. To be traced, it must record too.
     """
 
     def __init__(
@@ -54,15 +56,19 @@ class Agent:
         *,
         skills: Mapping[str, Skill] = SKILLS,
         record: bool = False,
+        engine: Engine | None = None,
     ) -> None:
-        require_built_in_types(program)
-        self.program = program
+        _require_built_in_types(program)
         self.eyes = eyes
         self.settings = settings or Settings()
         self.skills = skills
-        self.engine = Engine(program, record=record)
+        self.engine = engine or Engine(program, record=record)
         self._record = record
         self._start()
+
+    @property
+    def last(self) -> Tick | None:
+        return self.recent[-1] if self.recent else None
 
     def reset(self) -> None:
         """Returns to the program's initial facts, before the first tick."""
@@ -70,7 +76,7 @@ class Agent:
         self._start()
 
     def _start(self) -> None:
-        self.last: Tick | None = None
+        self.recent: deque[Tick] = deque(maxlen=RECENT_TICKS)
         self._evidence = Evidence(self.engine, self.settings)
         self._awaited: deque[Look] = deque()
         self._results: list[FactData] = []
@@ -100,8 +106,8 @@ class Agent:
                 for fact in list(filter(engine.is_added, engine.facts(kind, **slots))):
                     engine.remove(fact)
         results, self._results = self._results, []
-        take_in(engine, self.program, [{"tick": {"count": engine.tick, "seconds": engine.seconds}}, *results])
-        take_in(engine, self.program, facts)
+        take_in(engine, [{"tick": {"count": engine.tick, "seconds": engine.seconds}}, *results])
+        take_in(engine, facts)
         halted = engine.run().halted
 
         goal = next((active.goal for active in engine.facts("active")), None)
@@ -120,8 +126,8 @@ class Agent:
         deeds = carry_out(engine, self.skills)
         self._results = [_result(deed.act, deed.outcome) for deed in deeds if isinstance(deed.outcome, Ended)]
         events += self._take_events()
-        self.last = Tick(
-            engine.tick, goal, cues, tuple(percepts), tuple(deeds), halted, tuple(events), looked_at, acted_at
+        self.recent.append(
+            Tick(engine.tick, goal, cues, tuple(percepts), tuple(deeds), halted, tuple(events), looked_at, acted_at)
         )
         return [deed.outcome for deed in deeds if isinstance(deed.outcome, Action)]
 
@@ -177,7 +183,7 @@ class Agent:
         return list(self.engine.take_events()) if self._record else []
 
 
-def require_built_in_types(program: Program) -> None:
+def _require_built_in_types(program: Program) -> None:
     if missing := [name for name in BUILT_IN_TYPES if name not in program.types]:
         raise InputError(f"an agent's rules need the built-in types, such as '{missing[0]}'. Add `include: [agent]`.")
 

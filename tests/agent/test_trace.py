@@ -17,7 +17,7 @@ def test_a_trace_alone_rebuilds_memory_at_each_tick_and_shows_each_percepts_pict
         lambda frame, cue: [Percept("seen", "dog", "animals", cue=cue, presence=0.999)],
         record=True,
     )
-    records, memories = [header_record(agent.program)], []
+    records, memories = [header_record(agent.engine.program)], []
     for shade in (40, 80, 120, 160, 200):
         frame = np.full((480, 640, 3), shade, np.uint8)
         agent.step(frame, {"pose": {"place": "yard"}})

@@ -1,0 +1,1 @@
+"""Explanations that know of percepts, beliefs, cues and acts."""

@@ -1,0 +1,86 @@
+"""`exgate run`: one scenario, with a live view and a trace."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exgate.commands.output import JsonOption, console, print_json, print_text
+
+if TYPE_CHECKING:
+    from exgate.scenarios import Outcome, Simulation
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    scenario: Annotated[str, typer.Argument(help="A scenario file, its folder, or a built-in: rescue, photo-search.")],
+    seed: Annotated[int | None, typer.Option(min=0, help="Chooses the world. By default, the scenario's seed.")] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Replaces a value of the file, as in world.clutter=0.7."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The trace's folder. By default, a new one under runs/.")] = None,
+    plugin: Annotated[list[str] | None, typer.Option(help="A Python file or module of functions for rules.")] = None,
+    live: Annotated[
+        bool | None, typer.Option("--live/--no-live", help="Show the run as it goes. By default, on a terminal.")
+    ] = None,
+    speed: Annotated[float, typer.Option(min=0, help="Ticks a second in the live view; 0 is full speed.")] = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a scenario, and judge it by its expectations."""
+    from exgate.agent.trace.records import FILE_NAME
+    from exgate.scenarios.running.trace_file import new_run_folder, trace_file
+
+    simulation = _prepare(scenario, overrides or [], plugin or [])
+    seed = simulation.scenario.settings.seed if seed is None else seed
+    folder = out or new_run_folder(simulation.scenario.name, seed)
+    with ExitStack() as stack:
+        observers = [stack.enter_context(trace_file(folder))]
+        if live or (live is None and not as_json and sys.stdout.isatty()):
+            from exgate.commands.live_view import live_view
+
+            observers.append(
+                stack.enter_context(live_view(console(stderr=as_json), simulation.scenario.program, speed))
+            )
+        outcome = simulation.run(seed, observers)
+    if as_json:
+        print_json({**asdict(outcome), "trace": str(folder / FILE_NAME)})
+    else:
+        print_text(f"{_summary(outcome)}\nTrace: {folder / FILE_NAME}")
+    if not outcome.passed:
+        raise typer.Exit(1)
+
+
+def _prepare(source: str, overrides: list[str], plugins: list[str]) -> Simulation:
+    from exgate.scenarios import Simulation, load_scenario
+    from exgate.scenarios.running.simulation import NoPicturesError
+    from exgate.symbolic import load_plugins
+
+    try:
+        return Simulation(load_scenario(source, overrides, functions=load_plugins(plugins)))
+    except NoPicturesError:
+        question = "This scenario needs photographs. Use CIFAR-10, downloading it (170 MB) unless it is in the cache?"
+        if not (sys.stdin.isatty() and sys.stdout.isatty() and typer.confirm(question, err=True)):
+            raise
+        return _prepare(source, [*overrides, "world.pictures=cifar10"], plugins)
+
+
+def _summary(outcome: Outcome) -> str:
+    lines = [
+        f"{outcome.scenario}, seed {outcome.seed}: {'passed' if outcome.passed else 'FAILED'}"
+        f" after {outcome.ticks} ticks{' (the limit)' if outcome.ended == 'max_ticks' else ''}",
+        f"Found {outcome.found} of {outcome.targets} targets."
+        f" False reports: {outcome.false_reports} of {outcome.reports}.",
+    ]
+    for verdict in outcome.expectations:
+        when = "" if verdict.tick is None else f": at tick {verdict.tick}"
+        where = "" if verdict.passed else f" ({verdict.where})"
+        lines.append(f"  {'ok  ' if verdict.passed else 'FAIL'} {verdict.expectation}{when}{where}")
+    return "\n".join(lines)

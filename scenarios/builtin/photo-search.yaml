@@ -1,0 +1,11 @@
+name: photo-search
+description: Find the vehicles among photographs, half of which are overlaid with a second one.
+world: {kind: photos, places: 40, targets: 4, overlaid: 0.5}
+perception: {model: cifar10}
+agent: {prior: 0.1, correlation: 0.9}
+rules: [agent/search, agent/finish]
+facts:
+  - goal: {find: vehicles}
+max_ticks: 200
+expect:
+  - eventually: {world.found: {count: 3}}

@@ -1,0 +1,41 @@
+"""Finds a scenario's file, and the files that it names."""
+
+import os
+from pathlib import Path
+
+from exgate.errors import InputError, Location, suggest
+from exgate.symbolic.language.document import Node
+
+BUILT_IN = Path(__file__).parent.parent / "builtin"
+FILE_NAME = "scenario.yaml"
+
+
+def built_in_scenarios() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+
+
+def find_scenario(source: str | os.PathLike[str]) -> Path:
+    """A file, a folder's scenario.yaml, or the built-in scenario of that name."""
+    path = Path(source).expanduser()
+    for candidate in (path, path / FILE_NAME):
+        if candidate.is_file():
+            return candidate
+    if os.fspath(source) in built_in_scenarios():
+        return BUILT_IN / f"{source}.yaml"
+    if path.is_dir():
+        raise InputError(f"this folder has no {FILE_NAME}. Name the scenario's file.", Location(str(source)))
+    known = [*built_in_scenarios(), *(other.name for other in path.parent.glob("*.y*ml"))]
+    raise InputError(f"no such file or built-in scenario.{suggest(path.name, known)}", Location(str(source)))
+
+
+def path_from(node: Node) -> Path:
+    """A path in a file starts from that file's folder, and one on the command line from the working folder."""
+    written = Path(node.text("a path").replace("\\", "/")).expanduser()
+    return Path(os.path.normpath(Path(node.document.name).parent / written))
+
+
+def model_source(node: Node) -> str:
+    """A model folder's path or, if there is no such folder, a shipped model's name."""
+    path = path_from(node)
+    is_name = Path(node.value).name == node.value and not (path / "model.json").is_file() and not path.is_file()
+    return str(node.value if is_name else path)

@@ -1,0 +1,1 @@
+"""Runs a scenario, judges it and writes its trace."""

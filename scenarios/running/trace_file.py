@@ -1,0 +1,50 @@
+"""Where a run's trace goes, and how it gets there."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+import safer
+
+from exgate.agent.trace.reading import is_trace
+from exgate.agent.trace.records import FILE_NAME, as_line
+from exgate.errors import ExgateError, InputError, Location
+from exgate.scenarios.running.simulation import Observer
+
+RUNS = Path("runs")
+
+
+def new_run_folder(scenario: str, seed: int) -> Path:
+    """Makes runs/NAME-seedN, with a number after it if that is taken."""
+    name = re.sub(r"[^\w-]+", "-", f"{scenario[:100]}-seed{seed}").strip("-")
+    for number in count(1):
+        folder = RUNS / (name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+@contextmanager
+def trace_file(folder: Path) -> Iterator[Observer]:
+    """An observer that writes folder/trace.jsonl atomically. A run that breaks or is interrupted keeps its trace."""
+    path = folder / FILE_NAME
+    if folder.is_file():
+        raise InputError("this is a file. Give a folder for the trace.", Location(str(folder)))
+    if path.exists() and not is_trace(path):
+        raise InputError("this is not a trace, so it is left alone. Give another folder.", Location(str(path)))
+    folder.mkdir(parents=True, exist_ok=True)
+    stopped: BaseException | None = None
+    unfinished = f"{path}.{uuid4().hex[:8]}.unfinished"  # an unnamed one would be readable by its owner alone
+    with safer.open(path, "w", encoding="utf-8", newline="\n", temp_file=unfinished) as file:
+        try:
+            yield lambda record: file.writelines([as_line(record)])
+        except (ExgateError, KeyboardInterrupt) as error:
+            stopped = error
+    if stopped:
+        raise stopped

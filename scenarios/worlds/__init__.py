@@ -1,0 +1,1 @@
+"""Gymnasium environments in which a robot searches places for targets."""

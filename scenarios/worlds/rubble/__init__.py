@@ -1,0 +1,1 @@
+"""A collapsed building, drawn from a seed."""

@@ -1,0 +1,91 @@
+"""What a scenario file can say about each kind of world. Importing this loads no world."""
+
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from exgate.scenarios.worlds.rubble.classes import CATEGORIES
+
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Count: TypeAlias = Annotated[int, Field(ge=0, le=10_000)]
+Side: TypeAlias = Annotated[int, Field(ge=2, le=100)]
+
+
+class Section(BaseModel):
+    """A part of a scenario file."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+
+class _World(Section):
+    model_config = ConfigDict(json_schema_extra={"required": ["kind"]})
+
+    target: str | None = None
+    """The category that counts as found. By default, what the first goal finds."""
+
+
+class RubbleSettings(_World):
+    """A collapsed building with piles of rubble, some of which hide a figure."""
+
+    kind: Literal["rubble"] = "rubble"
+    size: tuple[Side, Side] = (12, 12)
+    """Columns and rows."""
+    walls: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    """The share of cells that cannot be entered."""
+    piles: Count | None = None
+    """The places to search. By default a fifth of the cells, and at least one for each object."""
+    clutter: Share = 0.5
+    """How much debris lies over each pile."""
+    objects: dict[Literal["person", "animal", "hazard", "vehicle"], Count] = {"person": 3, "hazard": 4}
+    """How many piles hide a figure of each category."""
+
+    @property
+    def wall_count(self) -> int:
+        return round(self.walls * self.size[0] * self.size[1])
+
+    @property
+    def pile_count(self) -> int:
+        usual = max(self.size[0] * self.size[1] // 5, sum(self.objects.values()))
+        return usual if self.piles is None else self.piles
+
+    @property
+    def categories(self) -> dict[str, tuple[str, ...]]:
+        return CATEGORIES
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        room, objects = self.size[0] * self.size[1] - self.wall_count - 1, sum(self.objects.values())
+        if objects > self.pile_count:
+            raise ValueError(f"{objects} objects do not fit in {self.pile_count} piles. Raise `piles`")
+        if self.pile_count > room:
+            raise ValueError(f"there is room for {room} piles, not {self.pile_count}. Raise `size`")
+        return self
+
+
+class PhotoSettings(_World):
+    """A grid of places, each of which shows a photograph."""
+
+    kind: Literal["photos"] = "photos"
+    pictures: str | None = None
+    """A labelled data set. Its test pictures are used, or all of them if it marks none."""
+    places: Annotated[int, Field(ge=1, le=10_000)] = 40
+    targets: Count = 4
+    """How many places show the target category."""
+    overlaid: Share = 0.5
+    """The share of places that are blended half and half with a second photograph, which is never a target."""
+    shift: Annotated[float, Field(ge=0, le=0.5)] = 3 / 32
+    """How far a look's crop can move, as a share of the picture's side."""
+    noise: Annotated[float, Field(ge=0, le=255)] = 8
+    """The standard deviation of each look's noise, in grey levels out of 255."""
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.targets > self.places:
+            raise ValueError(f"{self.targets} targets do not fit in {self.places} places. Raise `places`")
+        return self
+
+
+WorldSettings: TypeAlias = RubbleSettings | PhotoSettings
+KINDS: dict[str, type[WorldSettings]] = {"rubble": RubbleSettings, "photos": PhotoSettings}
