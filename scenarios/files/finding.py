@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from exgate.errors import InputError, Location, suggest
+from exgate.perception.runtime.folder import CARD_FILE, SHIPPED
 from exgate.symbolic.language.document import Node
 
 BUILT_IN = Path(__file__).parent.parent / "builtin"
@@ -35,7 +36,8 @@ def path_from(node: Node) -> Path:
 
 
 def model_source(node: Node) -> str:
-    """A model folder's path or, if there is no such folder, a shipped model's name."""
+    """A model's folder: the one at that path, or else the shipped one. An unknown name is returned as it is."""
     path = path_from(node)
-    is_name = Path(node.value).name == node.value and not (path / "model.json").is_file() and not path.is_file()
-    return str(node.value if is_name else path)
+    if Path(node.value).name != node.value or (path / CARD_FILE).is_file() or path.is_file():
+        return str(path)
+    return str(SHIPPED / node.value if (SHIPPED / node.value / CARD_FILE).is_file() else node.value)

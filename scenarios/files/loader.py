@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from exgate.agent.intake import FactData
 from exgate.errors import InputError, InputErrors, Location, suggest
-from exgate.perception.runtime.card import CARD_FILE, SHIPPED, Card, read_card
+from exgate.perception.runtime.card import Card, read_card
 from exgate.scenarios.files.finding import find_scenario, model_source, path_from
 from exgate.scenarios.files.format import ScenarioFile
 from exgate.scenarios.files.overrides import apply_override
@@ -78,8 +78,6 @@ def load_scenario(
     program = load_listed_rules(root.value["rules"], functions)
     model_node = root.value["perception"].value["model"]
     model = model_source(model_node)
-    if not (path_from(model_node) / CARD_FILE).is_file() and (SHIPPED / model / CARD_FILE).is_file():
-        model = str(SHIPPED / model)  # not a namesake in the working folder
     with blaming(model_node):
         card = read_card(model)
 
