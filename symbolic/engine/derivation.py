@@ -151,16 +151,16 @@ class RecursiveStratum:
         batches = [self._supported(table) for table in self.tables]
         clock = self.network.clock
         for table, batch, withdrawn, (fresh, causes) in zip(self.tables, batches, self.withdrawn, self.fresh, strict=True):
-            rows = {values: withdrawn.pop(values) for values in batch if values in withdrawn} if withdrawn else {}
-            for values in rows:
-                del batch[values]
-            new = list(map(add, zip(count(clock.last_id + 1)), batch))
-            clock.last_id += len(new)
-            fresh += new
-            causes += batch.values()
-            rows.update(zip(batch, new, strict=True))
-            if rows:
-                table.store(rows)
+            if withdrawn and (back := [values for values in batch if values in withdrawn]):
+                table.store(back, [withdrawn.pop(values) for values in back])
+                for values in back:
+                    del batch[values]
+            if batch:
+                rows = list(map(add, zip(count(clock.last_id + 1)), batch))
+                clock.last_id += len(rows)
+                fresh += rows
+                causes += batch.values()
+                table.store(batch, rows)
         return any(table.pending for table in self.tables) or bool(self.network.work and self.network.work[0] < self.rank)
 
     def _supported(self, table: DerivedTable) -> dict[Row, Cause]:

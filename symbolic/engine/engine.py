@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -28,6 +29,7 @@ HISTORY = 10_000
 SHORTEST_HISTORY = 200  # enough to name the rules of a loop
 BATCH = 8192  # firings between two looks at the limits
 RUNS_BETWEEN_LOOKS = 256
+WAITING_IN_A_RUN = 100_000  # matches of a rule that are left unswept while it may yet get its turn
 
 _CAUSE = (OUTSIDE, None)
 
@@ -201,21 +203,28 @@ class Engine:
         network = self._network
         network.is_halted = False
         most = self.max_firings if firings is None else max(firings, 0)
-        fired = batch = network.fire(most if most < BATCH else BATCH)
-        while batch == BATCH and fired < most and not network.is_halted:
-            self._check_sizes()
-            fired += (batch := network.fire(min(most - fired, BATCH)))
+        # Firing makes no reference cycles, so the collector would only walk the new facts again and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            fired = batch = network.fire(most if most < BATCH else BATCH)
+            while batch == BATCH and fired < most and not network.is_halted:
+                self._check_sizes(WAITING_IN_A_RUN)
+                fired += (batch := network.fire(min(most - fired, BATCH)))
+        finally:
+            if was_collecting:
+                gc.enable()
         if fired == most and firings is None and not network.is_halted and self.agenda():
             raise self._loop_error()
         self._runs += 1
         if self._runs % RUNS_BETWEEN_LOOKS == 0 or network.clock.last_id > self._ids_at_sweep + BATCH:
-            self._check_sizes()
+            self._check_sizes(0)
         derived, network.derived = network.derived, 0
         return tuple.__new__(RunResult, (fired, derived, network.is_halted))
 
-    def _check_sizes(self) -> None:
+    def _check_sizes(self, waiting_allowed: int) -> None:
         network = self._network
-        network.sweep()
+        network.sweep(waiting_allowed)
         self._ids_at_sweep = network.clock.last_id
         if network.clock.last_id > network.max_facts:
             for table in network.tables.values():

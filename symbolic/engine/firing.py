@@ -58,7 +58,7 @@ class ActingRule:
             code.write("rule.is_queued = True", "heappush(agenda, rank)")
 
     def _first_fire(self, most: int) -> int:
-        self.fire = self.network.timed(self.name, self.write().build(f"rule {self.name}"))
+        self.fire = self.network.timed(self.name, self.write().build())
         return self.fire(most)
 
     @cached_property
@@ -167,8 +167,12 @@ class ActingRule:
         return code
 
     @cached_property
-    def can_fire_together(self) -> bool:
+    def _is_independent(self) -> bool:
         return fires_independently(self.network.lowered, ActingClause(self.rule, self.body))
+
+    @property
+    def can_fire_together(self) -> bool:
+        return self._is_independent and not self._target.joins_itself
 
     def fire_together(self, most: int) -> int:
         """Fire a run of matches, and only then pass on the facts that they added."""
@@ -176,7 +180,7 @@ class ActingRule:
         end = bisect_right(self.waiting, self.waiting[min(most, len(self.waiting)) - 1])
         matches, table = iter(self.waiting[:end]), self._target
         del self.waiting[:end]
-        added: dict[Row, Row] = {}
+        added: list[Row] = []
         try:
             return int(self._fire_each(matches, added))
         except RuleError:
@@ -186,8 +190,9 @@ class ActingRule:
         finally:
             self.network.clock.last_id += len(added)
             if added:
-                table.store(added)
-                table.announce(added.values())
+                table.store((), added)
+                self.network.settle_strata()  # so that matches which the new facts block are never listed
+                table.announce(added)
 
     @property
     def _target(self) -> Table:
@@ -205,14 +210,14 @@ class ActingRule:
             facts = [tuple_of([self._compute(term, code) for term in action.slots.values()]) for action in adds]
             code.write("log(entry)")
             for values in facts:
-                code.write(f"values = {values}", "if values in by_values:")
-                code.write("    if deadlines: deadlines.pop(by_values[values][0], None)")
-                with code.block("elif values not in added:"):
-                    code.write("identity += 1", "added[values] = row = (identity,) + values")
+                code.write(f"values = {values}", "known = by_values.get(values)")
+                with code.block("if known is None:"):
+                    code.write("identity += 1", "by_values[values] = row = (identity,) + values", "added.append(row)")
                     code.write("log((table, None, row, cause))")
+                code.write("elif deadlines: deadlines.pop(known[0], None)")
             self._write_count(code)
         code.write("return fired")
-        return code.build(f"rule {self.name}")
+        return code.build()
 
     def _compute(self, term: Term, code: JoinWriter) -> str:
         if not isinstance(term, Operation):

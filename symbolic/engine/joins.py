@@ -210,7 +210,7 @@ def compile_search(
     code.bind_all(given, "given")
     code.join(steps)
     code.write(f"found.append({tuple_of(map(code.local, wanted))})")
-    function = code.build(f"rule {rule}")
+    function = code.build()
 
     def search(*values: Any) -> list[tuple[Any, ...]]:
         found: list[tuple[Any, ...]] = []

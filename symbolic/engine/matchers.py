@@ -20,12 +20,23 @@ from exgate.symbolic.engine.tables import Audience
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
+SMALL_CROWD = 8  # so few sites hear of the same rows that it costs more to put them to sleep than to run them
 FIRST_CREDIT, MOST_CREDIT = 2, 4096  # calls of a site between two reviews
 
 
 class Site:
     __slots__ = (
-        "audience", "columns", "compiled", "credit", "granted", "listeners", "literal", "matcher", "run", "scanned",
+        "audience",
+        "columns",
+        "compiled",
+        "credit",
+        "granted",
+        "large_scans",
+        "listeners",
+        "literal",
+        "matcher",
+        "run",
+        "scanned",
     )  # fmt: skip
     run: Callable[[Any, int], None]
 
@@ -34,10 +45,11 @@ class Site:
         self.literal = literal
         self.audience = audience
         self.listeners: dict[Site, None] = getattr(audience, matcher.sink.kind)
+        audience.crowd += 1
         self.columns = columns  # a bit for each column whose change matters
         self.compiled: Callable[[Any, int], None] | None = None
         self.credit = self.granted = FIRST_CREDIT
-        self.scanned = 0  # rows in large scans since the last review
+        self.scanned = self.large_scans = 0  # rows in large scans, and such scans, since the last review
 
     def wake(self, rows: Any, sign: int) -> None:
         self.run = self.compiled or self.first_run
@@ -61,6 +73,7 @@ class Site:
     def spend(self, rows: int) -> None:
         matcher = self.matcher
         self.scanned += rows
+        self.large_scans += 1
         if self.scanned > MOST_CREDIT:
             matcher.network.ask_review(self)
             if len(matcher.sink.store) > matcher.network.max_facts:
@@ -105,7 +118,7 @@ class Matcher:
         for site in self.sites:
             site.run = site.compiled or site.first_run
             site.credit = site.granted = FIRST_CREDIT
-            site.scanned = 0
+            site.scanned = site.large_scans = 0
         guard = self.empty_guard(None)
         for site in [guard] if guard else self.sites:
             site.listeners[site] = None
@@ -143,7 +156,7 @@ class Matcher:
             "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site and site.spend
         )
         if site and seed:
-            if len(self.sites) > 1:
+            if len(self.sites) > 1 and site.audience.crowd > SMALL_CROWD:
                 code.names |= {"site": site, "ask_review": self.network.ask_review}
                 code.write("site.credit -= 1", "if not site.credit: ask_review(site)")
             if self.sink.kind == "counting":
@@ -157,4 +170,4 @@ class Matcher:
         return code
 
     def build(self, code: JoinWriter) -> Callable[[Any, int], None]:
-        return self.network.timed(self.rule, code.build(f"rule {self.rule}"))
+        return self.network.timed(self.rule, code.build())

@@ -182,12 +182,12 @@ class Network:
             else:
                 site.matcher.rest(site)
 
-    def sweep(self) -> None:
+    def sweep(self, allowed: int) -> None:
         """Keep the waiting matches of rules that do not get their turn from piling up. Memory must be settled."""
         for agenda in self.agendas.values():
             for rank in agenda:
                 rule = self.rules[rank]
-                if len(rule.waiting) > rule.next_sweep + 2 * self.tuner.facts_read(rule.body):
+                if len(rule.waiting) > allowed + rule.next_sweep + 2 * self.tuner.facts_read(rule.body):
                     rule.sweep()
 
     def suspect(

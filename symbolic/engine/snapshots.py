@@ -95,7 +95,7 @@ def _restore_fact(network: Network, fact: dict[str, Any]) -> None:
     if identity in table.by_id or identity > network.clock.last_id:
         raise ValueError(f"{name} {as_slots} has a wrong id")
     row = (identity, *values)
-    table.store({values: row})
+    table.store([values], [row])
     table.announce([row])
     if isinstance(table, DerivedTable):
         if is_derived:

@@ -14,7 +14,7 @@ from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
 from exgate.symbolic.engine.events import DERIVED, OUTSIDE
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
-from exgate.symbolic.language.types import MAX_LENGTH, ValueType
+from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH, ValueType
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.tables import Table
@@ -83,7 +83,7 @@ class _TableWriter(Writer):
         if growth:
             self.write(f"{audience}.size += {growth}")
         for kind in present:
-            self.write(f"for site in {audience}.{kind}:", f"    {only_if}site.run({rows}, {sign})")
+            self.write(f"for site in {audience}.{kind}:", f"    {only_if}run = site.run; run({rows}, {sign})")
         self.indent = indent
 
     def log(self, old: str, new: str) -> None:
@@ -148,16 +148,17 @@ def _for_row(table: Table, name: str) -> _TableWriter:
 
 
 def _store(table: Table) -> Writer:
-    """Like `insert`, for rows that have their ids, and without telling acting rules or the journal."""
-    code = _TableWriter(table, "store(rows)")
-    with code.block("for values, row in rows.items():"):
-        code.write("identity = row[0]", "by_values[values] = by_id[identity] = row")
-        if table.joins_itself:
-            code.write("table.index_row(row)")
+    """Like `insert`, for rows that have ids, but tells no acting rule and logs nothing. `keys` are their values."""
+    code = _TableWriter(table, "store(keys, rows)")
+    if table.joins_itself:
+        with code.block("for values, row in zip(keys, rows):"):
+            code.write("by_values[values] = by_id[row[0]] = row", "table.index_row(row)")
             code.tell("row", 1, ("counting",))
-            return code
+        return code
+    code.write("by_values.update(zip(keys, rows))")
+    with code.block("for row in rows:"):
+        code.write("by_id[row[0]] = row")
         code.index("row")
-    code.write("rows = rows.values()")
     code.tell_all("rows", 1, ("counting",))
     return code
 
@@ -232,7 +233,9 @@ def _is_plainly(name: str, kind: ValueType, code: Writer) -> str:
     """A quick test that a value needs no conversion. When it fails, `FactType.accept` decides."""
     if kind.choices:
         test = f"type({name}) is {kind.kind} and {name} in {code.hold(frozenset(kind.choices))}"
-    elif kind.kind in LARGEST:
+    elif kind.kind == "int":  # Python compares numbers below 2**30 much faster
+        test = f"type({name}) is int and (0 <= {name} < {2**30 - 1} or -{MAX_INT} <= {name} <= {MAX_INT})"
+    elif kind.kind == "float":
         test = f"type({name}) is {kind.kind} and -{LARGEST[kind.kind]} <= {name} <= {LARGEST[kind.kind]}"
     elif kind.kind == "list":
         test = f"{name} is {code.hold(())}"

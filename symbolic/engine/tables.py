@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -27,10 +27,11 @@ SMALL = 64  # rows that are quicker to scan than to keep an index of
 class Audience:
     """The sites that hear of the rows with some constant values, and how many such rows there are."""
 
-    __slots__ = ("acting", "counting", "size")
+    __slots__ = ("acting", "counting", "crowd", "size")
 
     def __init__(self) -> None:
         self.size = 0
+        self.crowd = 0  # sites that listen here, awake or not
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
 
@@ -47,7 +48,7 @@ class Table:
     insert: Callable[[Row, Cause], Row]
     delete: Callable[[int, Cause], bool]
     replace: Callable[[Row, Row, Cause], Row]
-    store: Callable[[dict[Row, Row]], None]
+    store: Callable[[Iterable[Row], list[Row]], None]
     unstore: Callable[[dict[Row, Row]], None]
     announce: Callable[[Collection[Row]], None]
     publish_rows: Callable[[dict[Row, Cause | None]], int]
@@ -76,7 +77,7 @@ class Table:
     def _generating(self, name: str) -> Callable[..., Any]:
         def first_use(*arguments: Any) -> Any:
             if getattr(self, name) is first_use:
-                setattr(self, name, GENERATORS[name](self).build(f"{name} {self.type.name}"))
+                setattr(self, name, GENERATORS[name](self).build())
                 self.bind_changes()
             return getattr(self, name)(*arguments)
 

@@ -21,7 +21,7 @@ from exgate.symbolic.language.terms import is_partial
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
-COSTLY = 32  # rows scanned a call
+COSTLY = 24  # mean rows of a large scan
 CACHE_ROWS_PER_FACT = 4
 
 
@@ -44,12 +44,12 @@ class Tuner:
         self.owners: dict[Matcher, Site] = {}  # the site that each cache serves
 
     def review(self, site: Site) -> None:
-        scanned, site.scanned = site.scanned, 0
+        scanned, scans, site.scanned, site.large_scans = site.scanned, site.large_scans, 0, 0
         owner = self.owners.get(site.matcher)
         if owner and not all(self.is_small(matcher.body, recall) for matcher, recall in self.records[owner].caches):
             self.drop_caches(owner)
             return
-        if scanned > COSTLY * (site.granted - site.credit):
+        if scanned > COSTLY * scans:
             record = self.records.setdefault(site, _Record())
             record.scanned += scanned
             if record.scanned >= max(record.next_tuning, MOST_CREDIT, self.facts_read(site.matcher.body) // 4):

@@ -1,11 +1,12 @@
 """Builds Python functions from lines of source.
 
-Constants and objects enter as globals, never as source. So a user's text stays text, and rules of the same shape
-share one compilation.
+Constants and objects enter as the defaults of extra parameters, never as source. So a user's text stays text, they are
+read as fast as locals, and rules of the same shape share one piece of code.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -17,14 +18,22 @@ from exgate.symbolic.language.terms import PURE_BUILTINS
 
 _BUILTINS = {
     **PURE_BUILTINS,
-    **{value.__name__: value for value in (Exception, KeyError, bool, int, str, dict, list, tuple, heappop, heappush)},  # type: ignore[attr-defined]
+    **{value.__name__: value for value in (Exception, KeyError, bool, int, str, dict, list, tuple, zip, heappop, heappush)},  # type: ignore[attr-defined]
 }
 
 
+_GLOBALS = {"__builtins__": _BUILTINS}
+_WORD = re.compile(r"\w+")
+
+
 @lru_cache(maxsize=8192)
-def _compiled(source: str) -> CodeType:
+def _compiled(source: str, names: tuple[str, ...]) -> tuple[CodeType, list[str]]:
+    """The function's code, and which of the names it takes as extra parameters."""
+    words = set(_WORD.findall(source))
+    used = [name for name in names if name in words]
+    source = source.replace("):", "".join(f", {name}" for name in used) + "):", 1)
     (code,) = (part for part in compile(source, "<rules>", "exec").co_consts if isinstance(part, CodeType))
-    return code
+    return code, used
 
 
 def tuple_of(items: Iterable[str]) -> str:
@@ -68,7 +77,6 @@ class Writer:
     def source(self) -> str:
         return "\n".join(self.lines)
 
-    def build(self, origin: str) -> Callable[..., Any]:
-        # Each function gets a copy of the code, since the interpreter's inline caches live in it.
-        code = _compiled(self.source).replace(co_filename=f"<{origin}>")
-        return FunctionType(code, {**self.names, "__builtins__": _BUILTINS})
+    def build(self) -> Callable[..., Any]:
+        code, used = _compiled(self.source, tuple(self.names))
+        return FunctionType(code, _GLOBALS, None, tuple([self.names[name] for name in used]))
