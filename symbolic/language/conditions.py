@@ -56,19 +56,20 @@ def read_duration(node: Node, scope: Scope) -> ir.Duration:
     return ir.Duration(amount, unit)
 
 
-def _variable_uses(node: Node) -> Counter[str]:
-    uses: Counter[str] = Counter()
-    waiting = [node]
+def variable_uses(*nodes: Node) -> Counter[str]:
+    """How often each variable is written, in the order in which they first are."""
+    texts: list[str] = []
+    waiting = list(reversed(nodes))
     while waiting:
-        node = waiting.pop()
-        if node.is_scalar:
-            uses.update(VARIABLE.findall(node.value))
-        elif node.is_sequence:
-            waiting += node.value
+        value = waiting.pop().value
+        if type(value) is str:
+            texts.append(value)
+        elif type(value) is list:
+            waiting += reversed(value)
         else:
-            uses.update(VARIABLE.findall(" ".join(node.value)))
-            waiting += node.value.values()
-    return uses
+            texts += value
+            waiting += reversed(value.values())
+    return Counter(VARIABLE.findall(" ".join(texts)))
 
 
 class ConditionReader:
@@ -91,7 +92,7 @@ class ConditionReader:
                 conditions += self.read(item, scope)
             except InputError as error:
                 scope.errors.append(error)
-                for name in _variable_uses(item):
+                for name in variable_uses(item):
                     scope.variables.setdefault(name, UNKNOWN)
             if self.count > MAX_CONDITIONS:
                 break
@@ -280,7 +281,7 @@ class ConditionReader:
         if times is not None and times < 1:
             raise keys["times"].error("`times` must be at least 1.")
         parts = [node for key, node in self.rule.value.items() if key in ("when", "then", "given")]
-        outside = sum(map(_variable_uses, parts), Counter()) - _variable_uses(keys[keyword])
+        outside = variable_uses(*parts) - variable_uses(keys[keyword])
         variables = []
         bound = ir.bound_by(conditions)
         for name, variable in ir.mentioned_by(conditions).items():

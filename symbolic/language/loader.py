@@ -119,7 +119,7 @@ class _Loader:
     def read_rule(self, node: Node, scope: Scope, suffix: str, file_module: Node | None) -> None:
         errors_before = len(scope.errors)
         name, keys = self.named(node, "rule", RULE_KEYS, suffix)
-        rule = ir.Rule(name, [], [], where=keys.get("name", node).where)
+        rule = ir.Rule(name, [], [], node=node, where=keys.get("name", node).where)
         with self.collecting():
             if "priority" in keys:
                 priority = read_constant(keys["priority"], FLOAT, "`priority`", scope) or 0.0

@@ -150,6 +150,7 @@ class Rule(Located):
     module: str = MAIN
     doc: str = ""
     broken: bool = False
+    node: Node | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(slots=True)

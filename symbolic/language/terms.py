@@ -14,6 +14,7 @@ from exgate.symbolic.language.types import MAX_INT, ValueType, same_kind, senten
 
 NOWHERE = Location("")
 LARGEST = {"int": MAX_INT, "float": sys.float_info.max}
+_MIRRORED = {">=": "<=", ">": "<", "<=": ">=", "<": ">", "==": "==", "!=": "!="}
 PURE_BUILTINS = {"float": float, "len": len, "type": type}
 
 
@@ -66,6 +67,28 @@ def variables_of(term: Term) -> list[Variable]:
     if isinstance(term, Operation):
         return [variable for operand in term.operands for variable in variables_of(operand)]
     return [term] if isinstance(term, Variable) else []
+
+
+def conjuncts(term: Term) -> list[Term]:
+    """The parts that must all be true."""
+    if isinstance(term, Operation) and term.operator == "and":
+        return [part for operand in term.operands for part in conjuncts(operand)]
+    return [term]
+
+
+def comparison_of(term: Term) -> tuple[Term, str, Term] | None:
+    """Its left side, operator and right side, with a constant on the right."""
+    if not isinstance(term, Operation) or term.operator not in (*_MIRRORED, "in", "not in"):
+        return None
+    left, right = term.operands
+    if isinstance(left, Constant):
+        return (right, _MIRRORED[term.operator], left) if term.operator in _MIRRORED else None
+    return left, term.operator, right
+
+
+def unconverted(term: Term) -> Term:
+    """Without the check of its type."""
+    return unconverted(term.operands[0]) if isinstance(term, Operation) and term.operator == "convert" else term
 
 
 def is_partial(term: Term) -> bool:
