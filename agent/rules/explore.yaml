@@ -60,7 +60,7 @@ rules:
   - name: run-out-of-places
     when:
       - searching: {goal: $goal, category: $category}
-      - exists: {place: {}}
+      - any: [exists: {place: {}}, exists: {cell: {}}]     # with no map yet, the goal waits for one
       - not: {frontier: {}}
       - forall: {place: {id: $place}}
         holds: {checked: {place: $place, category: $category}}

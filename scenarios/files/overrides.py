@@ -17,7 +17,10 @@ def apply_override(root: Node, setting: str) -> None:
         raise InputError("write KEY=VALUE, such as world.clutter=0.7.", where)
     # Only what opens like YAML is parsed as such, so that a path may hold any character.
     is_yaml = text.lstrip().startswith(("[", "{", '"', "'"))
-    document = Document(" " * (len(key) + 1) + text if is_yaml else "", SOURCE)
+    try:
+        document = Document(" " * (len(key) + 1) + text if is_yaml else "", SOURCE)
+    except InputError as error:
+        raise InputError(error.message, error.where and error.where._replace(text=setting)) from None
     document.lines = setting.split("\n")
     if document.errors:
         raise document.errors[0]
@@ -37,7 +40,7 @@ def _child(parent: Node, name: Node, value: Node | None) -> Node:
         if not name.value.isdecimal():
             return _child(_item_with(parent, name), name, value)
         if (index := int(name.value)) >= len(parent.value):
-            raise name.error(f"this list has {len(parent.value)} items, counted from 0.")
+            raise name.error(f"there is no item {index}: this list has {len(parent.value)}, counted from 0.")
         parent.value[index] = value or copy(parent.value[index])
         return parent.items()[index]
     if parent.is_scalar:

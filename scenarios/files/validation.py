@@ -77,7 +77,8 @@ def _located(problem: Mapping[str, Any], root: Node) -> InputError:
         owner = ".".join(path[:-1]) or "a scenario"
         return InputError(f"{owner} has no key '{steps[-1]}'.{suggest(steps[-1], _KEYS[section])}", node.key_where)
     if kind == "missing" and isinstance(steps[-1], str):
-        return InputError(f"{name} needs the key '{steps[-1]}'.", node.key_where)
+        lack = "a value" if node.is_null and path else f"the key '{steps[-1]}'"
+        return InputError(f"{name} needs {lack}.", node.key_where)
     if kind.startswith("union_tag") and node.is_mapping:
         if given := node.value.get("kind"):
             written = str(given.data())

@@ -65,7 +65,7 @@ def test_a_mistake_in_the_file_gets_one_message_at_its_place(small, line, messag
         ("rules=[gone.yaml]", "--set:1:8: gone.yaml: no such file."),
         ("rules=[agent/confirm: {report_abov: 1}]", "Did you mean 'report_above'?"),
         ("rules=[{name: a, then: halt}]", "Move the rule to a file"),
-        ("facts.3.goal.find=animal", "--set:1:7: this list has 1 items"),
+        ("facts.3.goal.find=animal", "--set:1:7: there is no item 3: this list has 1"),
         ("facts.gaol.find=animal", "Did you mean 'goal'?"),
         ("world.kind.deep=1", "'rubble' is a single value"),
     ],
