@@ -49,7 +49,7 @@ class ActingRule:
         self.is_queued = False
         self.next_sweep = FIRST_SWEEP
         self.fire: Callable[[int], int] = self._first_fire
-        self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting)
+        self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting, self.compile)
 
     def _write_waiting(self, code: JoinWriter) -> None:
         code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
@@ -58,8 +58,12 @@ class ActingRule:
             code.write("rule.is_queued = True", "heappush(agenda, rank)")
 
     def _first_fire(self, most: int) -> int:
-        self.fire = self.network.timed(self.name, self.write().build())
+        self.compile()
         return self.fire(most)
+
+    def compile(self) -> None:
+        if self.fire == self._first_fire:
+            self.fire = self.network.timed(self.name, self.write().build())
 
     @cached_property
     def scans(self) -> list[Scan]:
@@ -224,7 +228,7 @@ class ActingRule:
             return code.value(term)
         name = f"result{len(code.lines)}"
         code.write("try:", f"    {name} = {code.value(term)}", "except Exception as error:")
-        code.write(f"    raise rule._failure({code.hold(term, 'term')}, error, entry) from error")
+        code.write(f"    raise rule._failure({code.hold_aside(term)}, error, entry) from error")
         return name
 
     def _prepare(self, action: ir.Action, code: JoinWriter) -> list[str]:
@@ -243,7 +247,7 @@ class ActingRule:
             return [add]
         fact = code.local(action.fact.name)
         if isinstance(table, DerivedTable):
-            refusal = f"{code.hold(action, 'action')}, {code.hold(only_derived)}({name}, {fact})"
+            refusal = f"{code.hold_aside(action)}, {code.hold_aside(only_derived)}({name}, {fact})"
             code.write(f"if {fact} not in {name}.added: raise rule._failure({refusal}, entry)")
         if isinstance(action, ir.Remove):
             return [f"{name}.remove({fact}, cause)"]

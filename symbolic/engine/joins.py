@@ -99,8 +99,7 @@ class JoinWriter(Writer):
         name = f"bucket{self.loops}"
         self.write(f"{name} = {bucket}", f"if not {name}: {self.skip}")
         if self.spend:
-            self.names["spend"] = self.spend
-            self.write(f"if len({name}) > {LARGE_BUCKET}: spend(len({name}))")
+            self.write(f"if len({name}) > {LARGE_BUCKET}: {self.hold_aside(self.spend)}(len({name}))")
         self.loop(item, name + items)
 
     @property
@@ -173,7 +172,7 @@ class JoinWriter(Writer):
         if not isinstance(literal.term, Operation) or literal not in self.body:
             self.write(line)
             return
-        suspect = self.hold(partial(self.network.suspect, self.rule, self.body, literal), "suspect")
+        suspect = self.hold_aside(partial(self.network.suspect, self.rule, self.body, literal))
         self.write("try:", f"    {line}", "except Exception as error:")
         self.write(f"    {suspect}(error, {tuple_of(map(self.local, inputs(literal)))})", f"    {self.skip}")
 

@@ -62,6 +62,8 @@ class Site:
             self.matcher.network.ask_review(self)
         else:
             self.compile()
+            if sign > 0:  # a table that is dropping a row must not gain an index
+                self.matcher.prepare()
             self.run(rows, sign)
 
     def compile(self, estimate: Estimate = guess_rows, rest: list[Literal] | None = None) -> None:
@@ -126,6 +128,16 @@ class Matcher:
             guard.run = guard.wake
         if self._primer:
             self._primer(None, 1)
+
+    def prepare(self) -> None:
+        """Compile what a live clause is bound to need, so that it does not delay a later tick.
+
+        The sites of other patterns still wait: their facts may never change, and their joins would add indexes.
+        """
+        self.sink.prepare()
+        for site in self.sites:
+            if not site.compiled and isinstance(site.literal, Lookup):
+                site.compile()
 
     def stop(self, but: Site | None = None) -> None:
         for site in self.sites:

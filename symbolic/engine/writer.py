@@ -7,6 +7,7 @@ read as fast as locals, and rules of the same shape share one piece of code.
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -34,6 +35,11 @@ def _compiled(source: str, names: tuple[str, ...]) -> tuple[CodeType, list[str]]
     source = source.replace("):", "".join(f", {name}" for name in used) + "):", 1)
     (code,) = (part for part in compile(source, "<rules>", "exec").co_consts if isinstance(part, CodeType))
     return code, used
+
+
+@lru_cache(maxsize=8192, typed=True)
+def _shared(value: str | float) -> str | float:
+    return sys.intern(value) if isinstance(value, str) else value
 
 
 def tuple_of(items: Iterable[str]) -> str:
@@ -70,8 +76,16 @@ class Writer:
 
     def hold(self, value: Any, stem: str = "k") -> str:
         """The name under which the function can read a value."""
+        if type(value) in (str, int, float) and value:  # one object for all rules stays in the processor cache
+            value = _shared(value)
         self.names[name := f"{stem}{len(self.names)}"] = value
         return name
+
+    def hold_aside(self, value: Any) -> str:
+        """Like `hold`, for a value that is seldom read. A call touches every parameter, but not what is inside one."""
+        aside = self.names.setdefault("aside", [])
+        aside.append(value)
+        return f"aside[{len(aside) - 1}]"
 
     @property
     def source(self) -> str:
