@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+import yaml
 from typer import Argument, Option
 
 from exgate.commands.output import JsonOption, print_json, print_text
@@ -32,6 +33,7 @@ STAGES = {
     "trials": "Calibrating",
     "saving": "Saving",
 }
+FEW_SEEN = 0.7
 COLUMNS = ("uncued", "masked", "gated", "targets_seen", "false_alarms")
 
 
@@ -48,7 +50,7 @@ def fit(
     background: Annotated[str | None, Option(help="The class that means no object. Default: background.")] = None,
     side: Annotated[int | None, Option(help="The network's input, in pixels each way.")] = None,
     epochs: Annotated[float | None, Option(help="Passes over the pictures, for small-cnn.")] = None,
-    clutter: Annotated[float | None, Option(help="The share of pictures overlaid in training. Default: 0.7.")] = None,
+    clutter: Annotated[float | None, Option(help="The share of pictures overlaid in training; 0 for none.")] = None,
     flip: Annotated[bool, Option(help="Train on mirrored pictures too.")] = True,
     gates: Annotated[bool, Option(help="Train gates. Without them a cue only masks.")] = True,
     gate_kind: Annotated[str | None, Option(help="sigmoid, gain or affine (the default).")] = None,
@@ -70,10 +72,12 @@ def fit(
     """Train, calibrate and save a gated model. After a kill, the same command goes on where it stopped."""
     options = locals() | {"gate_layers": gate_layer}
     require_extra("train", "torch", "timm", "onnx", "scipy")
+    from exgate.perception.data.datasets import load_dataset
     from exgate.perception.training.recipe import Recipe
 
     recipe = Recipe(**{name: options[name] for name in Recipe.model_fields if options[name] is not None})
     started = time.monotonic()
+    dataset = load_dataset(data, categories)  # before PyTorch loads, so that a mistake is told at once
     from exgate.perception.training.fit import fit as fit_model
 
     with progress_bar() as show:
@@ -81,7 +85,7 @@ def fit(
         def progress(stage: str, done: int, total: int) -> None:
             show(STAGES[stage], done, total)
 
-        card = fit_model(data, out, recipe, categories=categories, overwrite=force, device=device, progress=progress)
+        card = fit_model(dataset, out, recipe, overwrite=force, device=device, progress=progress)
     seconds = round(time.monotonic() - started, 1)
     if as_json:
         facts = card.model_dump(mode="json", include={"classes", "categories", "side"})
@@ -93,12 +97,13 @@ def fit(
 
 def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     training, gated = card.training, card.calibration.gated
+    categories = f"{len(card.categories)} {'category' if len(card.categories) == 1 else 'categories'}"
     yield from training["notes"]
-    yield f"Saved {out} in {seconds:.0f} s: {len(card.classes)} classes in {len(card.categories)} categories."
+    yield f"Saved {out} in {seconds:.0f} s: {len(card.classes)} classes in {categories}."
     yield f"Backbone: {card.network.backbone} at {card.side} px, with {training['pictures']} training pictures."
     if training["proposed_categories"]:
         yield "\nThe data has no categories, so these were proposed. Edit them in a file for --categories:"
-        yield from (f"  {name}: [{', '.join(members)}]" for name, members in card.categories.items())
+        yield yaml.safe_dump(card.categories, default_flow_style=None, allow_unicode=True, width=120).rstrip()
     yield f"\n{'Held out':<10}{'pictures':>9}" + "".join(f"{name.replace('_', ' '):>14}" for name in COLUMNS)
     for kind, row in training["validation"].items():
         cells = ("-" if row[name] is None else f"{row[name]:.1%}" for name in COLUMNS)
@@ -114,4 +119,6 @@ def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     yield f"Of objects whose class is left out, {training['strangers_seen']:.0%} are still seen under some cue."
     if card.calibration.cued_likeness is not None:
         yield "A small CNN cannot refuse more and still see its targets. A pretrained --backbone can."
+    if (training["validation"]["clean"]["targets_seen"] or 0) < FEW_SEEN:
+        yield "Many targets are answered 'unknown'. Add pictures, merge look-alike classes, or raise --strangers."
     yield "These pictures also set the thresholds. Measure on others with `exgate eval`."

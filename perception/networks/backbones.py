@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from exgate.perception.networks.small_cnn import WIDTHS, SmallCNN
 
 NEEDED_FILES = ("config.json", "model.safetensors")
 PREPROCESSOR_FILE = "preprocessor_config.json"
-TRANSFORMER_SIDE = 112
+PATCHES = 11  # each way, for a transformer: fewer cost accuracy, and more cost time
 CNN_SIDE = 160
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -94,8 +95,8 @@ def _open_timm(folder: Path, config: dict[str, Any], side: int | None) -> Backbo
     fixed_side = bool(details.get("fixed_input_size"))
     design = {"library": "timm", "architecture": config["architecture"], "fixed_side": fixed_side, "sizes": arguments}
     # Of the networks built for one side, only plain transformers work well at another.
-    resizable = config["architecture"].startswith(("vit_", "deit", "eva"))
-    side = side or (TRANSFORMER_SIDE if resizable else details["input_size"][-1] if fixed_side else CNN_SIDE)
+    patch = re.search(r"^(?:vit_|deit|eva).*patch(\d+)", config["architecture"])
+    side = side or (PATCHES * int(patch[1]) if patch else details["input_size"][-1] if fixed_side else CNN_SIDE)
     weights = {"file": str(folder / "model.safetensors"), "custom_load": False}
     network = _timm_model(design, side, pretrained=True, pretrained_cfg_overlay=weights)
     return _measured(network, side, design, details.get("mean"), details.get("std"))
@@ -125,7 +126,7 @@ def _open_transformers(folder: Path, side: int | None) -> Backbone:
     preprocessor = folder / PREPROCESSOR_FILE
     details = json.loads(preprocessor.read_bytes()) if preprocessor.exists() else {}
     network = _TransformersFeatures(model)
-    side = side or (TRANSFORMER_SIDE if network.resizable else config.get("image_size", CNN_SIDE))
+    side = side or (PATCHES * config["patch_size"] if network.resizable else config.get("image_size", CNN_SIDE))
     design = {"library": "transformers", "config": config}
     return _measured(network, side, design, details.get("image_mean"), details.get("image_std"))
 
@@ -166,7 +167,7 @@ class _TransformersFeatures(nn.Module):
         self.model = model
         takes_option = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if takes_option else {}
-        self.resizable = takes_option or model.config.model_type.startswith("dinov")
+        self.resizable = model.config.model_type.startswith(("dinov", "vit", "deit"))
 
     def forward(self, pictures: Tensor) -> Tensor:
         maps: Tensor = self.model(pixel_values=pictures, **self.options).last_hidden_state

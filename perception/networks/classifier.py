@@ -10,7 +10,7 @@ from exgate.perception.networks.backbones import Backbone
 
 
 class Reading(NamedTuple):
-    """Each (batch, classes). `scores` are logits; `likeness` is the cosine to the class's mean features."""
+    """Each (batch, classes). `scores` are logits; `likeness` is a scaled cosine to the class's mean."""
 
     scores: Tensor
     likeness: Tensor
@@ -18,7 +18,6 @@ class Reading(NamedTuple):
 
 class Readout(nn.Module):
     centre: Tensor
-    mean: Tensor
     whitening: Tensor
     prototypes: Tensor
 
@@ -27,17 +26,18 @@ class Readout(nn.Module):
         self.norm = nn.LayerNorm(features, elementwise_affine=False)
         self.linear = nn.Linear(features, classes)
         self.register_buffer("centre", torch.zeros(features))
-        self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("whitening", torch.eye(features))
         self.register_buffer("prototypes", torch.zeros(classes, features))
 
     def forward(self, features: Tensor) -> Reading:
-        features = self.norm(features - self.centre)
-        return Reading(self.linear(features), self.direction(features) @ self.prototypes.T)
+        return Reading(self.linear(self.norm(features - self.centre)), self.direction(features) @ self.prototypes.T)
 
     def direction(self, features: Tensor) -> Tensor:
-        """Unit vectors in a space where pictures of one class vary alike in every direction."""
-        return functional.normalize((features - self.mean) @ self.whitening)
+        """Unit vectors in a space where pictures of one class vary alike in every direction.
+
+        They are not centred: that would make a few classes each other's opposites, and every stranger more alike.
+        """
+        return functional.normalize(features @ self.whitening)
 
 
 class Classifier(nn.Module):

@@ -11,7 +11,8 @@ from exgate.errors import InputError, Location
 from exgate.perception.gates import Gated, add_gates
 from exgate.perception.networks.backbones import Backbone, build_backbone
 from exgate.perception.networks.classifier import Classifier
-from exgate.perception.runtime.card import WEIGHTS_FILE, Card, find_model, read_card
+from exgate.perception.runtime.card import Card, read_card
+from exgate.perception.runtime.folder import WEIGHTS_FILE, find_model
 
 
 class CuedNetwork(nn.Module):

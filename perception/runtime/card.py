@@ -2,19 +2,14 @@
 
 import json
 import os
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from exgate.errors import InputError, Location, suggest
+from exgate.perception.runtime.folder import CARD_FILE, SHIPPED, find_model  # noqa: F401
 
 FORMAT = 1
-CARD_FILE = "model.json"
-WEIGHTS_FILE = "weights.safetensors"
-GATES_FILE = "gates.safetensors"
-GRAPH_FILE = "model.onnx"
-SHIPPED = Path(__file__).parent.parent / "models"
 LARGEST_SIDE = 1024
 LARGEST_CARD = 64 * 2**20  # bytes
 
@@ -108,23 +103,6 @@ class Card(Section):
             hint = f" That is a class: cue '{owners[0]}'." if owners else suggest(str(name), self.categories)
             raise InputError(f"the model has no category '{name}'.{hint}")
         return list(self.categories).index(name)
-
-
-def find_model(model: str | os.PathLike[str]) -> Path:
-    """The folder of a saved model, or of the shipped model with that name."""
-    path = Path(model).expanduser()
-    shipped = [card.parent.name for card in SHIPPED.glob(f"*/{CARD_FILE}")]
-    if (path / CARD_FILE).is_file():
-        return path
-    if path.name == CARD_FILE and path.is_file():
-        return path.parent
-    if os.fspath(model) in shipped:
-        return SHIPPED / model
-    if path.exists():
-        raise InputError(
-            f"not a model: a model is a folder with a {CARD_FILE}, made by `exgate fit`.", Location(str(model))
-        )
-    raise InputError(f"no model folder or shipped model '{model}'.{suggest(str(model), shipped)}")
 
 
 def read_card(model: str | os.PathLike[str]) -> Card:

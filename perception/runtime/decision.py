@@ -35,7 +35,7 @@ class Decider:
         self.card = card
         self.members = membership(card.classes, card.categories)
         calibration = card.calibration
-        false_alarms = _rate("false_alarms", false_alarms, calibration.false_alarms)
+        false_alarms = _rate("false alarms", false_alarms, calibration.false_alarms)
         self._detectors = {"gated": calibration.gated, "masked": calibration.masked, "none": calibration.none}
         self._thresholds = {name: thresholds_at(false_alarms, detector) for name, detector in self._detectors.items()}
         self._least_likeness = threshold_at(_rate("strangers", strangers, calibration.strangers), calibration.likeness)
@@ -91,5 +91,5 @@ def threshold_at(rate: float, thresholds: Sequence[float]) -> float:
 
 def _rate(name: str, given: float | None, default: float) -> float:
     if given is not None and not RATES[0] <= given <= RATES[-1]:
-        raise InputError(f"{name} is a fraction from {RATES[0]} to {RATES[-1]}, such as 0.02, not {given}.")
+        raise InputError(f"the rate of {name} is a fraction from {RATES[0]} to {RATES[-1]}, such as 0.02, not {given}.")
     return default if given is None else given

@@ -6,7 +6,7 @@ import onnxruntime
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import Picture
-from exgate.perception.runtime.card import GRAPH_FILE
+from exgate.perception.runtime.folder import GRAPH_FILE
 from exgate.perception.runtime.signals import Floats
 
 

@@ -12,8 +12,9 @@ from safetensors.numpy import load_file
 from exgate.errors import InputError, Location, require_extra, suggest
 from exgate.perception.data.pictures import Frame, Picture
 from exgate.perception.percept import Percept, Status
-from exgate.perception.runtime.card import GATES_FILE, Attention, Card, find_model, read_card
+from exgate.perception.runtime.card import Attention, Card, read_card
 from exgate.perception.runtime.decision import Decider, Decisions
+from exgate.perception.runtime.folder import GATES_FILE, find_model
 from exgate.perception.runtime.resize import prepare
 from exgate.perception.runtime.scorer import Network, Scorer
 from exgate.perception.runtime.signals import Scores

@@ -19,7 +19,7 @@ SUREST = 15.0  # log odds are clipped to this, since a category can hold one cla
 class Scores:
     """What the network makes of a batch of pictures.
 
-    uncued: (pictures, classes) logits. likeness: (pictures, classes), the cosine of the uncued features to each
+    uncued: (pictures, classes) logits. likeness: (pictures, classes), a scaled cosine of the uncued features to each
     class's mean. gated: (pictures, cues, classes) logits.
     """
 

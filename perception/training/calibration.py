@@ -15,6 +15,7 @@ from exgate.perception.training.recipe import SMALL_CNN, Recipe
 
 GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
+FEWEST_WINS = 8
 STRANGERS = 0.05  # by default
 LEAST_SEEN = 0.86  # of clean targets: see `_lowered_bar`
 
@@ -52,7 +53,7 @@ def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | 
     unfamiliar = leaving_classes_out(everything, background)
     masked = _detector(everything, unfamiliar, members, "masked")
     top = uncued_signals(trials.scores)
-    likeness = _thresholds(uncued_signals(unfamiliar.scores).likeness, floor=-1)
+    likeness = _likeness_bars(trials, unfamiliar)
     strangers = recipe.strangers or STRANGERS
     may_lower = recipe.backbone == SMALL_CNN and recipe.strangers is None
     bar = threshold_at(strangers, likeness)
@@ -68,6 +69,18 @@ def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | 
         if recipe.gates
         else masked,
     )
+
+
+def _likeness_bars(trials: Trials, unfamiliar: Trials) -> tuple[float, ...]:
+    """The likeness that never-trained objects reach at each of `RATES`.
+
+    A few classes that are far apart say little of the strangers between them, so the bar for a low rate is at least
+    halfway from a left-out object to a known one.
+    """
+    left_out = uncued_signals(unfamiliar.scores).likeness
+    known = trials.scores.likeness[trials.contents & ~trials.overlaid[:, None]]
+    halfway = (np.median(left_out) + np.median(known)) / 2
+    return tuple(np.maximum(_thresholds(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1)).tolist())
 
 
 def _lowered_bar(trials: Trials, members: Flags, masked: Detector, false_alarms: float, bar: float) -> float | None:
@@ -147,7 +160,7 @@ def _helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool
     wins, losses = new & ~old & cases, old & ~new & cases
     if any((wins & kind).sum() < (losses & kind).sum() for kind in kinds):
         return False
-    return bool(wins.sum() - losses.sum() > 2 * np.sqrt(wins.sum() + losses.sum()))
+    return bool(wins.sum() - losses.sum() > max(FEWEST_WINS, 2 * np.sqrt(wins.sum() + losses.sum())))
 
 
 def _thresholds(values: Floats, *, floor: float = 0, allowance: float = 1) -> tuple[float, ...]:

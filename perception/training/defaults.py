@@ -10,7 +10,7 @@ from exgate.perception.gates.layers import find_sites
 from exgate.perception.networks.backbones import Backbone, build_backbone, open_backbone
 from exgate.perception.networks.classifier import Classifier
 from exgate.perception.networks.cued import load_backbone
-from exgate.perception.runtime.card import CARD_FILE, SHIPPED
+from exgate.perception.runtime.folder import CARD_FILE, SHIPPED
 from exgate.perception.training.recipe import DEFAULT_BACKBONE, SMALL_CNN, Recipe
 
 SMALL_PICTURE = 48  # pixels. From thumbnails a small CNN learns sooner than a large network reads them.
@@ -20,7 +20,7 @@ SCRATCH_PASSES = 300_000
 MOST_EPOCHS = 60
 MOST_HELD_OUT = 4_000
 SMALL_CNN_GATE_PICTURES = 30_000
-PRETRAINED_GATE_PICTURES = 3_000
+PRETRAINED_GATE_PICTURES = 2_000
 GATED_SHARE = 0.25  # of a pretrained backbone's blocks
 
 
@@ -41,10 +41,16 @@ def complete(recipe: Recipe, dataset: Dataset) -> tuple[Recipe, Backbone]:
         "backbone": name,
         "side": backbone.side,
         "epochs": (recipe.epochs or round(min(MOST_EPOCHS, SCRATCH_PASSES / count), 2)) if name == SMALL_CNN else None,
+        "clutter": (0.7 if name == SMALL_CNN else 0.9) if recipe.clutter is None else recipe.clutter,
         "validation": recipe.validation or min(0.2, MOST_HELD_OUT / count),
         "gate_pictures": recipe.gate_pictures or min(gate_pictures, 10 * count),
     }
     return recipe.model_copy(update=chosen), backbone
+
+
+def gate_batch(pictures: int) -> int:
+    """Small enough to leave a few hundred steps."""
+    return 16 if pictures < 5_000 else 64
 
 
 def usual_gate_layers(classifier: Classifier, example: Tensor) -> list[str]:

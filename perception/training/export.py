@@ -12,7 +12,8 @@ from exgate.errors import RunError
 from exgate.perception.data.pictures import Picture
 from exgate.perception.gates import Gated
 from exgate.perception.networks.cued import CuedNetwork
-from exgate.perception.runtime.card import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE, Card
+from exgate.perception.runtime.card import Card
+from exgate.perception.runtime.folder import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxNetwork
 
 OPSET = 18

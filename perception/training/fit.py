@@ -23,7 +23,7 @@ from exgate.perception.runtime.signals import membership
 from exgate.perception.runtime.torch_network import choose_device
 from exgate.perception.training.calibration import calibrate
 from exgate.perception.training.clutter import Examples, cluttered
-from exgate.perception.training.defaults import complete, usual_gate_layers
+from exgate.perception.training.defaults import complete, gate_batch, usual_gate_layers
 from exgate.perception.training.export import write_model
 from exgate.perception.training.gate_training import train_gates
 from exgate.perception.training.loop import Progress, Trainer, no_progress
@@ -71,16 +71,13 @@ def fit(
         recipe, backbone = complete(recipe or Recipe(), dataset)
         classifier = Classifier(backbone, len(dataset.classes)).to(processor).eval()
     with open_workspace(folder, _job(dataset, recipe), progress) as workspace:
-        training, held_out = dataset.split_validation(recipe.validation or 0, recipe.seed)
-        if len(held_out) < 3:
-            raise InputError("too few pictures to hold some out. Add more, or raise the validation share.")
-        session = Fitting(dataset, recipe, backbone, classifier, workspace)
-        train, validation = session.examples("pictures", training), session.examples("held-out", held_out)
-        named = session.train_uncued(train)
-        staged = session.put_gates(named, validation.pictures[:2])
+        fitting = Fitting(dataset, recipe, backbone, classifier, workspace)
+        train, validation = fitting.read_pictures()
+        named = fitting.train_uncued(train)
+        staged = fitting.put_gates(named, validation.pictures[:2])
         if recipe.gates:
-            session.train_gates(staged, train)
-        card = session.calibrate(staged, named, validation)
+            fitting.train_gates(staged, train)
+        card = fitting.calibrate(staged, named, validation)
         progress("saving", 0, 1)
         with workspace.publishing(folder) as new:
             write_model(new, staged.gated, card, np.array(validation.pictures[:3]))
@@ -106,7 +103,14 @@ class Fitting:
     def background(self) -> str | None:
         return next((name for name in self.dataset.classes if name.lower() == self.recipe.background.lower()), None)
 
-    def examples(self, stage: str, split: Split) -> Examples:
+    def read_pictures(self) -> tuple[Examples, Examples]:
+        """Those to train on, and those held out."""
+        training, held_out = self.dataset.split_validation(self.recipe.validation or 0, self.recipe.seed)
+        if len(held_out) < 3:
+            raise InputError("too few pictures to hold some out. Add more, or raise the validation share.")
+        return self._examples("pictures", training), self._examples("held-out", held_out)
+
+    def _examples(self, stage: str, split: Split) -> Examples:
         def resized(rows: slice) -> Picture:
             return np.stack([prepare(picture, self.backbone.side) for picture in split.pictures[rows]])
 
@@ -124,8 +128,6 @@ class Fitting:
             train_from_scratch(self.classifier, train, members, self.trainer, recipe)
             train = train[(train.contents.cumsum(0) * train.contents).sum(1) <= PROTOTYPE_PICTURES]
         features, contents = self._features(train), self._tensor(train.contents)
-        if recipe.backbone != SMALL_CNN:
-            readout.centre.copy_(features.mean(0))
         set_prototypes(readout, features, contents)
         if not categories:
             columns = np.isin(classes, objects)
@@ -144,8 +146,10 @@ class Fitting:
 
     def train_gates(self, staged: Staged, train: Examples) -> None:
         below, contents = self.gate_examples(staged, train)
-        epochs = self.recipe.gate_epochs
-        train_gates(staged.gated, below, contents, epochs=epochs, example=staged.example, trainer=self.trainer)
+        epochs, batch = self.recipe.gate_epochs, gate_batch(len(below))
+        train_gates(
+            staged.gated, below, contents, epochs=epochs, batch=batch, example=staged.example, trainer=self.trainer
+        )
 
     def gate_examples(self, staged: Staged, train: Examples) -> tuple[np.ndarray, np.ndarray]:
         """Cluttered pictures as the first gate receives them, and their contents."""
@@ -154,7 +158,7 @@ class Fitting:
 
         def made(rows: slice) -> Examples:
             random = np.random.default_rng([recipe.seed, 4, rows.start])
-            return cluttered(train, order[rows], random, overlaid=recipe.clutter, flip=recipe.flip)
+            return cluttered(train, order[rows], random, overlaid=recipe.clutter or 0, flip=recipe.flip)
 
         batch = batch_size(self.backbone.side)
         contents = self.workspace.array("labels", count, batch, lambda rows: made(rows).contents)
@@ -163,7 +167,7 @@ class Fitting:
     def calibrate(self, staged: Staged, categories: Categories, validation: Examples) -> Card:
         recipe, classes = self.recipe, self.dataset.classes
         members = membership(classes, categories)
-        trials = hold_trials(staged, validation, members, recipe.seed, clutter=recipe.clutter > 0, gates=recipe.gates)
+        trials = hold_trials(staged, validation, members, recipe.seed, clutter=bool(recipe.clutter), gates=recipe.gates)
         background = None if self.background is None else classes.index(self.background)
         prints = self.dataset.train.fingerprints
         card = Card(

@@ -18,26 +18,24 @@ START_SHARPNESS = 12.0  # logits for a cosine of 1
 @torch.no_grad()
 def set_prototypes(readout: Readout, features: Tensor, contents: Tensor) -> None:
     """features: (n, features) of clean pictures. contents: (n, classes)."""
-    features, means = _class_means(readout, features, contents)
+    features = functional.normalize(features)
+    means = contents.T @ features / contents.sum(0)[:, None]
     residuals = features - contents @ means
     variances, axes = torch.linalg.eigh(residuals.T @ residuals / len(residuals))
     # Few pictures understate the smallest variances, so the mean variance is added to each.
-    readout.whitening.copy_(axes / (variances + variances.mean() + 1e-6).sqrt())
-    readout.mean.copy_(means.mean(0))
-    readout.prototypes.copy_(readout.direction(means))
-
-
-def _class_means(readout: Readout, features: Tensor, contents: Tensor) -> tuple[Tensor, Tensor]:
-    """The features as the readout normalises them, and each class's mean of them."""
-    features = readout.norm(features - readout.centre)
-    return features, contents.T @ features / contents.sum(0)[:, None]
+    readout.whitening.copy_(axes / (variances.clamp(min=0) + variances.mean() + 1e-9).sqrt())
+    prototypes = readout.direction(means)
+    # A varied class matches even its own mean loosely, so its cosines count for more.
+    tightness = (readout.direction(features) @ prototypes.T * contents).sum(0) / contents.sum(0)
+    readout.prototypes.copy_(prototypes / tightness.clamp(min=0.1).sqrt()[:, None])
 
 
 def train_readout(readout: Readout, features: Tensor, contents: Tensor, members: Tensor, trainer: Trainer) -> None:
     """Starts from the nearest class mean, which few pictures estimate well, and moves away as far as they allow."""
+    readout.centre.copy_(features.mean(0))
     width = features.shape[1]
     with torch.no_grad():
-        directions = functional.normalize(_class_means(readout, features, contents)[1])
+        directions = functional.normalize(contents.T @ readout.norm(features - readout.centre))
         readout.linear.weight.copy_(directions * START_SHARPNESS / width**0.5)
         readout.linear.bias.fill_(-START_SHARPNESS / 3)
 

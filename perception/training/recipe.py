@@ -20,7 +20,7 @@ class Recipe(Section):
     """Pictures are resized to this many pixels each way."""
     epochs: float | None = Field(None, gt=0)
     """Passes over the pictures, for the small CNN. Other backbones stay frozen."""
-    clutter: float = Field(0.7, ge=0, le=1)
+    clutter: float | None = Field(None, ge=0, le=1)
     """The share of training pictures that are overlaid with a second one."""
     flip: bool = True
     """Whether a mirrored picture shows the same class."""
@@ -46,4 +46,4 @@ class Recipe(Section):
         try:
             super().__init__(**choices)
         except ValidationError as error:
-            raise InputError(f"{first_problem(error)}.") from None
+            raise InputError(f"{first_problem(error).replace('_', ' ', 1)}.") from None

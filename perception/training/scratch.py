@@ -30,7 +30,7 @@ def train_from_scratch(
     ]
 
     def loss(rows: NDArray[np.intp], random: np.random.Generator) -> Tensor:
-        shown = cluttered(clean, rows, random, overlaid=recipe.clutter, flip=recipe.flip)
+        shown = cluttered(clean, rows, random, overlaid=recipe.clutter or 0, flip=recipe.flip)
         pictures, contents = (torch.from_numpy(part).to(members.device) for part in (shown.pictures, shown.contents))
         return uncued_loss(classifier(pictures).scores, contents, members)
 

@@ -12,7 +12,7 @@ from exgate.perception.training.calibration import Trials, leaving_classes_out
 from exgate.perception.training.clutter import Examples, cluttered
 from exgate.perception.training.staged import Staged
 
-FEWEST_OVERLAID = 500
+FEWEST_OVERLAID = 250
 ABSENT_CUES = 1  # a picture
 
 

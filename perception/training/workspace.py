@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
-from exgate.perception.runtime.card import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
+from exgate.perception.runtime.folder import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
 from exgate.perception.training.loop import Progress
 
 MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE)
@@ -79,7 +79,13 @@ def open_workspace(out: Path, job: str, progress: Progress) -> Iterator[Workspac
         with FileLock(root / "lock", blocking=False):
             if (root / "old").exists() and not out.exists():  # killed between the two renames of `publishing`
                 (root / "old").rename(out)
-            yield Workspace(root / job, progress)
+            try:
+                yield Workspace(root / job, progress)
+            except InputError:  # once the input is mended it is another job
+                shutil.rmtree(root / job)
+                if not any(path.is_dir() for path in root.iterdir()):
+                    shutil.rmtree(root)
+                raise
             shutil.rmtree(root, ignore_errors=True)
     except Timeout:
         raise InputError("another fit is writing this model.", Location(str(out))) from None

@@ -25,7 +25,7 @@ def test_fit_as_json(exgate, tmp_path):
 
 def test_bad_input_gets_one_message_and_leaves_nothing(exgate, tmp_path):
     pictures = write_folders(tmp_path / "pictures", 2)
-    for options, message in [((), "too few pictures"), (("--gate-kind", "soft"), "gate_kind: Input should be")]:
+    for options, message in [((), "too few pictures"), (("--gate-kind", "soft"), "gate kind: Input should be")]:
         outcome = exgate("fit", pictures, "--out", tmp_path / "model", *QUICK, *options)
         assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
         assert message in outcome.err
