@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from exgate.errors import Location
@@ -133,6 +134,7 @@ class ActingClause(NamedTuple):
 
     rule: Rule
     body: list[Literal]
+    position: int  # in firing order
 
 
 @dataclass
@@ -140,6 +142,17 @@ class Lowered:
     types: dict[str, FactType]
     views: dict[str, ViewShape] = field(default_factory=dict)
     clauses: list[Clause] = field(default_factory=list)
-    acting: list[ActingClause] = field(default_factory=list)  # in firing order
+    acting: list[ActingClause] = field(default_factory=list)
     queries: dict[str, list[Literal]] = field(default_factory=dict)  # the first literal scans the arguments
     strata: list[list[str]] = field(default_factory=list)  # the targets of clauses, each after those it needs
+
+    @cached_property
+    def readers(self) -> dict[str, list[Clause | ActingClause]]:
+        """The clauses that read each table or view."""
+        readers: dict[str, list[Clause | ActingClause]] = {}
+        clauses: list[Clause | ActingClause] = [*self.clauses, *self.acting]
+        for clause in clauses:
+            for literal in clause.body:
+                if isinstance(literal, Scan | Lookup):
+                    readers.setdefault(literal.source, []).append(clause)
+        return readers

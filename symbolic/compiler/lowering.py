@@ -77,7 +77,7 @@ class _Lowering:
                 head = tuple(self.atom(term, own) for term in action.slots.values())
                 self.result.clauses.append(Clause(rule.name, own, action.type, head))
         if actions := [action for action in rule.then if not isinstance(action, ir.Derive)]:
-            self.result.acting.append(ActingClause(replace(rule, then=list(actions)), body))
+            self.result.acting.append(ActingClause(replace(rule, then=list(actions)), body, len(self.result.acting)))
 
     def atom(self, term: Term, body: list[Literal]) -> Variable | Constant:
         """The term itself, or a variable that the body is made to compute."""

@@ -27,8 +27,8 @@ def plan(body: Iterable[Literal], known: Iterable[str], estimate: Estimate = gue
     uses = Counter(name for literal, needs in waiting.items() for name in {*needs, *outputs(literal)})
     # A value that only the head needs is computed last, for whole matches alone.
     last = [part for part in waiting if isinstance(part, Assign) and uses[part.name] == 1 and part.name not in bound]
-    for literal in last:
-        del waiting[literal]
+    for assign in last:
+        del waiting[assign]
 
     def cost(literal: Literal) -> float:
         if isinstance(literal, Scan):

@@ -150,7 +150,9 @@ class RecursiveStratum:
     def _store_supported(self) -> bool:
         batches = [self._supported(table) for table in self.tables]
         clock = self.network.clock
-        for table, batch, withdrawn, (fresh, causes) in zip(self.tables, batches, self.withdrawn, self.fresh, strict=True):
+        for table, batch, withdrawn, (fresh, causes) in zip(
+            self.tables, batches, self.withdrawn, self.fresh, strict=True
+        ):
             if withdrawn and (back := [values for values in batch if values in withdrawn]):
                 table.store(back, [withdrawn.pop(values) for values in back])
                 for values in back:
@@ -161,7 +163,9 @@ class RecursiveStratum:
                 fresh += rows
                 causes += batch.values()
                 table.store(batch, rows)
-        return any(table.pending for table in self.tables) or bool(self.network.work and self.network.work[0] < self.rank)
+        return any(table.pending for table in self.tables) or bool(
+            self.network.work and self.network.work[0] < self.rank
+        )
 
     def _supported(self, table: DerivedTable) -> dict[Row, Cause]:
         """Take the pending values that have a support and no row."""

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import ActingClause, Scan, identities, names_in, outputs
-from exgate.symbolic.compiler.independence import fires_independently
+from exgate.symbolic.compiler.independence import adds_independently, removes_independently
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.derivation import DerivedTable
 from exgate.symbolic.engine.events import FIRED, Entry, Fired
@@ -38,7 +38,8 @@ class ActingRule:
     """`agenda` is the heap of ranks that the rule joins while it has waiting matches."""
 
     def __init__(self, clause: ActingClause, network: Network, agenda: list[int], rank: int) -> None:
-        self.rule, self.body = clause
+        self.clause = clause
+        self.rule, self.body, _ = clause
         self.network = network
         self.agenda = agenda
         self.rank = rank
@@ -52,10 +53,11 @@ class ActingRule:
         self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting, self.compile)
 
     def _write_waiting(self, code: JoinWriter) -> None:
-        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
+        code.write(f"waiting = {code.hold_aside(self.waiting)}")
+        with code.block("if not waiting:"):
+            code.write(f"rule = {code.hold_aside(self)}")
+            code.write("if not rule.is_queued: rule.is_queued = True; heappush(rule.agenda, rule.rank)")
         code.write(f"heappush(waiting, {key_of(map(code.local, self.identities))})")
-        with code.block("if not rule.is_queued:"):
-            code.write("rule.is_queued = True", "heappush(agenda, rank)")
 
     def _first_fire(self, most: int) -> int:
         self.compile()
@@ -154,7 +156,8 @@ class ActingRule:
         code, actions = self._writer("fire(most)"), _merged(self.rule.then)
         with code.block("while waiting:"):
             if not self.is_timer:
-                code.write("if work:", "    while work: steps[heappop(work)]()", "    if not waiting: break")
+                if not removes_independently(self.network.lowered, self.clause):
+                    code.write("if work:", "    while work: steps[heappop(work)]()", "    if not waiting: break")
                 code.write("if fired == most or (agenda and agenda[0] < rank): break")
                 if all(isinstance(action, ir.Add) for action in actions):
                     code.write(f"if len(waiting) > {MANY} and rule.can_fire_together:")
@@ -172,7 +175,7 @@ class ActingRule:
 
     @cached_property
     def _is_independent(self) -> bool:
-        return fires_independently(self.network.lowered, ActingClause(self.rule, self.body))
+        return adds_independently(self.network.lowered, self.clause)
 
     @property
     def can_fire_together(self) -> bool:

@@ -165,7 +165,7 @@ class Matcher:
         seed = site and site.literal
         rest = [literal for literal in self.body if literal is not seed] if rest is None else rest
         code = JoinWriter(
-            "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site and site.spend
+            "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site.spend if site else None
         )
         if site and seed:
             if len(self.sites) > 1 and site.audience.crowd > SMALL_CROWD:

@@ -47,7 +47,7 @@ def table_sink(clause: Clause, table: DerivedTable) -> Sink:
         code.write(f"head = {tuple_of(map(code.value, clause.head))}")
         _count(code, counts)
         with code.block("if count == sign:"):
-            _note(code, table, table.pending, code.hold((DERIVED, clause.rule), "cause"))
+            _note(code, table, table.pending, code.hold_aside((DERIVED, clause.rule)))
         with code.block("elif sign < 0:" if inner else "elif not count:"):
             _note(code, table, table.doubted if table.is_recursive else table.pending, "None")
 
@@ -65,7 +65,7 @@ def view_sink(clause: Clause, view: View) -> Sink:
             _count(code, view.groups)
         if view.shape.function == "not":
             code.open("if count == sign or not count:")
-        _note(code, view, view.pending, "None")
+        _note(code, view, view.pending, "None" if gathered else "count")
 
     return Sink("counting", head_names(clause.head), write, view.groups)
 

@@ -51,7 +51,7 @@ def take_snapshot(network: Network) -> Snapshot:
         "version": VERSION,
         "clock": {"tick": clock.tick, "seconds": clock.seconds, "last_id": clock.last_id},
         "focus": network.modules[1:],
-        "facts": sorted(facts, key=lambda fact: fact["id"]),  # type: ignore[arg-type, return-value]
+        "facts": sorted(facts, key=lambda fact: fact["id"]),
         "fired": fired,
     }
 

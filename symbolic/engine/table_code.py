@@ -63,7 +63,7 @@ class _TableWriter(Writer):
             self.tell_audience(columns, row, "one", str(sign), sign, kinds, only_if)
 
     def tell_all(self, rows: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True) -> None:
-        """Tell the sites of many rows, each in one call. This is exact only if no counting clause reads the table twice."""
+        """Tell each site of many rows at once. This is exact only if no counting clause reads the table twice."""
         for columns in self.table.audiences:
             if not columns:
                 self.tell_audience(columns, "", rows, f"{sign} * len({rows})" if counts else "", sign, kinds)
@@ -72,7 +72,14 @@ class _TableWriter(Writer):
                     self.tell_audience(columns, "row", "(row,)", str(sign) if counts else "", sign, kinds)
 
     def tell_audience(
-        self, columns: tuple[int, ...], row: str, rows: str, growth: str, sign: int, kinds: tuple[str, ...], only_if: str = ""
+        self,
+        columns: tuple[int, ...],
+        row: str,
+        rows: str,
+        growth: str,
+        sign: int,
+        kinds: tuple[str, ...],
+        only_if: str = "",
     ) -> None:
         group, indent = self.table.audiences[columns], self.indent
         present = [kind for kind in kinds if (columns, kind) in self.table.kinds]
@@ -253,7 +260,9 @@ def _accept(table: Table) -> Writer:
         for slot in slots.values():
             key = code.hold(sys.intern(slot.name))
             default = names[slot.copies] if slot.copies else code.hold(slot.default)
-            code.write(f"{names[slot.name]} = " + (f"slots[{key}]" if slot.required else f"slots.get({key}, {default})"))
+            code.write(
+                f"{names[slot.name]} = " + (f"slots[{key}]" if slot.required else f"slots.get({key}, {default})")
+            )
         code.write("pass")
     converted = code.hold(table.type.accept, "converted")
     code.write(f"except KeyError: {converted}(slots)  # says which slot is missing")
@@ -274,5 +283,16 @@ def _accept(table: Table) -> Writer:
 
 GENERATORS: dict[str, Callable[[Table], Writer]] = {
     generator.__name__.removeprefix("_"): generator
-    for generator in (_insert, _delete, _replace, _store, _unstore, _announce, _publish_rows, _index_row, _unindex_row, _accept)
+    for generator in (
+        _insert,
+        _delete,
+        _replace,
+        _store,
+        _unstore,
+        _announce,
+        _publish_rows,
+        _index_row,
+        _unindex_row,
+        _accept,
+    )
 }

@@ -128,7 +128,8 @@ class Table:
         return Changed(old and view(old), new and view(new), *cause)
 
     def clear(self) -> None:
-        for rows in (self.by_values, self.by_id, self.deadlines, *self.indexes.values()):
+        held: list[dict[Any, Any]] = [self.by_values, self.by_id, self.deadlines, *self.indexes.values()]
+        for rows in held:
             rows.clear()
         for group in self.audiences.values():
             for audience in group.values():

@@ -27,7 +27,7 @@ class View:
         self.network = network
         self.rank = rank
         self.groups: dict[Any, Any] = {}
-        self.pending: dict[Any, None] = {}
+        self.pending: dict[Any, int | None] = {}
         self.values: dict[Any, Any] = {}
         self.audience = Audience()
         self.joins_itself = False
@@ -103,9 +103,9 @@ class View:
         if self.audience.counting:
             self.publish()
             return
-        groups, values, freed = self.groups, self.values, []
-        for key in self.pending:
-            if key in groups:
+        values, freed = self.values, []
+        for key, is_blocked in self.pending.items():
+            if is_blocked:
                 values[key] = None
             elif values.pop(key, True) is None:
                 freed.append((key, True))

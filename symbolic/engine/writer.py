@@ -19,7 +19,10 @@ from exgate.symbolic.language.terms import PURE_BUILTINS
 
 _BUILTINS = {
     **PURE_BUILTINS,
-    **{value.__name__: value for value in (Exception, KeyError, bool, int, str, dict, list, tuple, zip, heappop, heappush)},  # type: ignore[attr-defined]
+    **{
+        value.__name__: value
+        for value in (Exception, KeyError, bool, int, str, dict, list, tuple, zip, heappop, heappush)
+    },
 }
 
 

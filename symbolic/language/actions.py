@@ -51,7 +51,7 @@ def _read_action(node: Node, scope: Scope) -> list[ir.Action]:
     where, timed = value.key_where, replace(scope, has_clock=True)
     match keyword:
         case "add":
-            return [ir.Add(*read_fact(value, timed), lifetime and read_duration(lifetime, timed), where=where)]
+            return [ir.Add(*read_fact(value, timed), read_duration(lifetime, timed) if lifetime else None, where=where)]
         case "derive":
             return [ir.Derive(*read_fact(value, scope), where=where)]
         case "remove":
