@@ -42,7 +42,7 @@ def plan_trials(labels: Integers, unknown_cues: Integers, members: Flags, *, ove
     @lru_cache(maxsize=256)
     def partners(label: int, *cues: int) -> Integers:
         allowed = ~members[list(cues)].any(axis=0) & (np.arange(members.shape[1]) != label)
-        return known[allowed[labels[known]]]
+        return np.compress(allowed[labels[known]], known)
 
     rows: list[tuple[int, int, int, int]] = []
     for picture, label in enumerate(labels.tolist()):
