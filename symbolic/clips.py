@@ -10,11 +10,12 @@ from exgate.errors import InputError, InputErrors, Location
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.cycles import components
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, show_term, variables_of
-from exgate.symbolic.language.types import FactType, ValueType, same_kind
+from exgate.symbolic.language.types import FactType, ValueType
 
 MAX_SALIENCE = 10_000
 MAX_EXPRESSION = 1_000_000  # characters, once every `let` is written out where it is used
 
+_TEST = "(test "
 _KINDS = {"str": "STRING", "int": "INTEGER", "float": "FLOAT", "bool": "SYMBOL"}
 _RESERVED = {"and", "or", "not", "test", "exists", "forall", "logical", "object", "declare", "MAIN"}
 _FUNCTIONS = {
@@ -165,13 +166,15 @@ class _RuleWriter:
                 case ir.Pattern():
                     lines += self.pattern(condition, known)
                 case ir.Test():
-                    lines.append(_call("test", self.term(condition.term, known)))
+                    text = self.term(condition.term, known)
+                    lines.append(_call("test", text if text.startswith("(") else _call("eq", text, "TRUE")))
                 case ir.Let():
                     known[condition.variable.name] = self.term(condition.term, known)
                 case ir.Not():
-                    lines.append(_call("not", self.group(condition.conditions, dict(known))))
+                    lines.append(_negation(self.enclosed(condition.conditions, dict(known))))
                 case ir.Exists():
-                    lines.append(_call("exists", self.group(condition.conditions, dict(known))))
+                    inner = self.enclosed(condition.conditions, dict(known))
+                    lines += [_call("exists", *inner)] if _has_pattern(inner) else inner
                 case ir.AnyOf():
                     lines.append(self.alternatives(condition, known, repeats))
                 case ir.Each():
@@ -182,17 +185,19 @@ class _RuleWriter:
                     raise _refusal("an aggregate", condition.where)
         return lines
 
-    def group(self, conditions: list[ir.Condition], known: Known) -> str:
+    def enclosed(self, conditions: list[ir.Condition], known: Known) -> list[str]:
         if any(isinstance(part, ir.Pattern) and part.fact for part in conditions):
             raise _refusal("`as` inside another condition", conditions[0].where)
-        lines = self.conditions(conditions, known, repeats=True) or ["(test TRUE)"]
-        return lines[0] if len(lines) == 1 else _call("and", *lines)
+        return self.conditions(conditions, known, repeats=True) or ["(test (eq 1 1))"]
 
     def alternatives(self, condition: ir.AnyOf, known: Known, repeats: bool) -> str:
         inner = [dict(known) for _ in condition.branches]
-        either = _call("or", *map(self.group, condition.branches, inner))
+        branches = list(map(self.enclosed, condition.branches, inner))
+        either = _call("or", *map(_all_of, branches))
         if not condition.variables:
-            return _call("exists", either)
+            if all(map(_has_pattern, branches)):
+                return _call("exists", either)
+            return _negation([_negation(branch) for branch in branches])
         if not repeats:
             raise _refusal("an `any` that binds variables in a rule that fires", condition.where)
         for variable in condition.variables:
@@ -210,9 +215,9 @@ class _RuleWriter:
         for name, term in pattern.slots.items():
             kind, text = self.types[pattern.type].slots[name].type, self.term(term, known)
             plain = isinstance(term, Variable) and text == _variable(term)
-            if isinstance(term, Constant) and (same_kind(kind, term.type) or term.value is None):
+            if isinstance(term, Constant) and _alike(kind, term.type) and (kind.nullable or term.value is not None):
                 field = _literal(term.value, term.where)
-            elif plain and same_kind(kind, term.type):
+            elif plain and _alike(kind, term.type):
                 field = text
             elif kind.kind == term.type.kind in ("int", "str") and {v.name for v in variables_of(term)} <= before:
                 field = f"={text}" if text.startswith("(") else text
@@ -260,14 +265,16 @@ class _RuleWriter:
         name, kinds = term.operator, [operand.type for operand in term.operands]
         first = kinds[0].kind if kinds else ""
         match name, first:
-            case "convert", _ if same_kind(kinds[0], term.type) and first != "float":
+            case "convert", "int" | "float" if not (kinds[0].nullable and term.type.nullable):
+                if term.type.kind == "float":
+                    return _call("+", "0.0", *operands)
+                return operands[0] if first == "int" else _call("integer", *operands)
+            case "convert", _ if _alike(kinds[0], term.type):
                 return operands[0]
-            case "convert", "int" | "float" if not kinds[0].nullable or not term.type.nullable:
-                return _call("+", "0.0", operands[0])
             case "==" | "!=", _:
                 equal = _equal(operands[0], kinds[0], operands[1], kinds[1], term.where)
                 return equal if name == "==" else _call("not", equal)
-            case "in" | "not in", _ if kinds[1].item and same_kind(kinds[0], kinds[1].item):
+            case "in" | "not in", _ if kinds[1].item and not kinds[0].item and _alike(kinds[0], kinds[1].item):
                 return _call("eq" if name == "not in" else "neq", "FALSE", _call("member$", *operands))
             case "<" | "<=" | ">" | ">=", "str":
                 return _call(name, _call("str-compare", *operands), "0")
@@ -293,15 +300,39 @@ class _RuleWriter:
         return _call(name, *operands)
 
 
+def _all_of(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else _call("and", *parts)
+
+
+def _has_pattern(lines: list[str]) -> bool:
+    return not all(line.startswith((_TEST, "(not ", "(exists ")) for line in lines)
+
+
+def _negation(lines: list[str]) -> str:
+    """CLIPS 6.4 can crash on a group with no pattern of its own that ends in a test, so there tests go first."""
+    if all(line.startswith(_TEST) for line in lines):
+        return _call("test", _call("not", _all_of([line[len(_TEST) : -1] for line in lines])))
+    if not _has_pattern(lines):
+        lines = sorted(lines, key=lambda line: not line.startswith(_TEST))
+    return _call("not", _all_of(lines))
+
+
 def _variable(variable: Variable) -> str:
     name = clips_name(variable.name)
     return f"{'$' * bool(variable.type.item)}?{name if name[0].isalpha() else f'v/{name}'}"
+
+
+def _alike(one: ValueType, other: ValueType) -> bool:
+    """Whether equal values of the two types are `eq` in CLIPS."""
+    if one.item and other.item:
+        return _alike(one.item, other.item)
+    return one.kind == other.kind or bool({one.kind, other.kind} & {"null", "unknown"})
 
 
 def _equal(left: str, one: ValueType, right: str, other: ValueType, where: Location) -> str:
     """`eq` tells 1 from 1.0, and `=` fails on anything but a number."""
     if one.is_number and other.is_number and not (one.nullable or other.nullable):
         return _call("=", left, right)
-    if same_kind(one, other) or "null" in (one.kind, other.kind):
+    if _alike(one, other):
         return _call("eq", left, right)
     raise _refusal("comparing whole numbers with floats in lists or beside null", where)

@@ -96,7 +96,7 @@ def _common(terms: Sequence[Term], where: Location, what: str) -> ValueType:
 
 def _widen(term: Term, wanted: ValueType) -> Term:
     """Make a whole number a float where the type says so."""
-    if wanted.kind == "unknown" or term.type.kind in ("null", "unknown") or same_kind(term.type, wanted):
+    if UNKNOWN in (wanted, wanted.item) or term.type.kind in ("null", "unknown") or same_kind(term.type, wanted):
         return term
     if isinstance(term, Constant):
         return Constant(wanted.accept(term.value), wanted, term.where)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.functions import Functions
 from exgate.symbolic.language.program import Pattern
-from exgate.symbolic.language.terms import Constant, Term, Variable
-from exgate.symbolic.language.types import UNKNOWN, FactType, ValueType
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, convert
+from exgate.symbolic.language.types import UNKNOWN, FactType, ValueType, same_kind
 
 
 @dataclass
@@ -63,7 +63,12 @@ class Scope:
         if slot not in declared.slots:
             raise InputError(declared.unknown_slot(slot), where)
         own = Variable(f"{fact.name}.{slot}", declared.slots[slot].type, where)
-        return replace(pattern.slots.setdefault(slot, own), where=where)
+        term = replace(pattern.slots.setdefault(slot, own), where=where)
+        if same_kind(term.type, own.type) and (own.type.nullable or not term.type.nullable):
+            return term
+        # The slot equals a value of another type, as 1 equals 1.0. That value fits only where the pattern matches.
+        term = convert(term, own.type, f"${own.name}")
+        return replace(term, partial=True) if isinstance(term, Operation) else term
 
     def fact_type(self, name: str, where: Location) -> FactType | None:
         if name not in self.types:

@@ -1,0 +1,30 @@
+"""Makes the engine sleep, re-plan, cache, index and sweep on programs far too small to need it."""
+
+import random
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from unittest.mock import patch
+
+CHOICES = {
+    "joins.LARGE_BUCKET": [0, 0, 1],
+    "joins.MAX_BLOCKS": [1, 2, 16],
+    "matchers.FIRST_CREDIT": [1, 2],
+    "matchers.MOST_CREDIT": [1, 2, 4],
+    "tuning.MOST_CREDIT": [0, 1],
+    "tuning.COSTLY": [0],
+    "tuning.CACHE_ROWS_PER_FACT": [0.5, 4, 4],
+    "firing.FIRST_SWEEP": [0],
+    "clock.FIRST_SWEEP": [0],
+    "tables.SMALL": [0],
+    "engine.BATCH": [1, 2, 3],
+}
+
+
+@contextmanager
+def low_thresholds(seed):
+    pick = random.Random(seed).choice
+    with ExitStack() as stack:
+        for name, values in CHOICES.items():
+            module, constant = name.split(".")
+            stack.enter_context(patch.object(import_module(f"exgate.symbolic.engine.{module}"), constant, pick(values)))
+        yield
