@@ -21,14 +21,14 @@ def problems(schema, text):
 
 
 def published(kind):
-    return json.loads((ROOT / "schemas" / f"{kind}.json").read_text())
+    return json.loads((ROOT / "docs/schemas" / f"{kind}.json").read_text())
 
 
 @pytest.mark.parametrize("kind", ["rules", "scenario"])
 def test_the_published_schema_is_valid_and_current(exgate, kind):
     schema = json.loads(exgate("schema", kind).out)
     validator_for(schema).check_schema(schema)
-    assert schema == published(kind), f"run: exgate schema {kind} > schemas/{kind}.json"
+    assert schema == published(kind), f"run: exgate schema {kind} > docs/schemas/{kind}.json"
 
 
 @pytest.mark.parametrize("name", RULE_FILES)
