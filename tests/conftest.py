@@ -32,3 +32,12 @@ def exgate(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With the data at hand nothing is missing, so a skip would only hide a test."""
+    report = yield
+    if report.skipped and "EXGATE_DATA" in os.environ:
+        report.outcome = "failed"
+    return report

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import os
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -303,7 +304,7 @@ class Engine:
             with Path(path).open("rb") as file:
                 if FORMAT.encode() not in file.read(100):
                     raise InputError("this file exists and is not saved memory. Choose another.", Location(str(path)))
-        with safer.open(path, "w", temp_file=True) as file:
+        with safer.open(path, "w", temp_file=f"{path}.{os.getpid()}.part") as file:
             file.write(text)
 
     def restore(self, saved: Snapshot | Path | str) -> None:
