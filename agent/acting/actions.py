@@ -40,12 +40,16 @@ class Deed:
     outcome: Action | Ended
 
 
+def channel_of(act: Fact) -> str:
+    return str(act.channel or CHANNELS.get(act.name, act.name))
+
+
 def carry_out(engine: Engine, skills: Mapping[str, Skill]) -> list[Deed]:
     """By priority and then by age. An added act is removed, unless its skill has more steps to take."""
     deeds = []
     busy = set()
     for act in sorted(engine.facts("act"), key=lambda act: -act.priority):
-        channel = act.channel or CHANNELS.get(act.name, act.name)
+        channel = channel_of(act)
         if channel in busy:
             continue
         skill = skills.get(act.name)

@@ -27,7 +27,7 @@ def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
         "goal": tick.goal,
         "cues": [{"id": cue._id, "category": cue.category} for cue in tick.cues],
         "percepts": [{"id": percept._id, **percept._asdict()} for percept in tick.percepts],
-        "deeds": [_deed(deed) for deed in tick.deeds],
+        "deeds": [deed_record(deed) for deed in tick.deeds],
         "halted": tick.halted,
         **about,
         "frame": None if frame is None else _frame(frame),
@@ -45,7 +45,7 @@ def as_line(record: Record) -> str:
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def _deed(deed: Deed) -> Record:
+def deed_record(deed: Deed) -> Record:
     outcome = deed.outcome
     if isinstance(outcome, Action):
         result = {"action": {"name": outcome.name, **outcome.arguments}}

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import yaml
 
@@ -27,6 +28,22 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(tuple, _Dumper.represent_list)
 
 
+_PARSED: WeakValueDictionary[tuple[str, str], Document] = WeakValueDictionary()
+
+
+def shared_document(text: str, name: str) -> Document:
+    """Programs that are in use together parse a file that they share once."""
+    if (document := _PARSED.get((name, text))) is None:
+        document = _PARSED[name, text] = Document(text, name)
+    return document
+
+
+def included_path(reference: str, includer: str) -> Path:
+    if reference.lower().endswith(SUFFIXES):
+        return Path(os.path.normpath(Path(includer).parent / reference.replace("\\", "/")))
+    return library_file(reference)
+
+
 @cache
 def _libraries() -> dict[str, str]:
     from importlib.metadata import entry_points
@@ -34,7 +51,7 @@ def _libraries() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
 
 
-def _library_file(name: str) -> Path:
+def library_file(name: str) -> Path:
     library, _, part = name.partition("/")
     if library not in _libraries():
         hint = suggest(library, _libraries())
@@ -71,12 +88,12 @@ class Sources:
             raise InputError("this is YAML text, not a path. Pass Document(text, name) for text.")
         else:
             is_path = isinstance(source, Path) or source.lower().endswith(SUFFIXES) or Path(source).is_file()
-            name = self._fetch(Path(source) if is_path else _library_file(str(source)))
+            name = self._fetch(Path(source) if is_path else library_file(str(source)))
         self.archive["roots"].append(name)
 
     def document(self, name: str) -> Document:
         if name not in self.documents:
-            self.documents[name] = Document(self.archive["texts"][name], name)
+            self.documents[name] = shared_document(self.archive["texts"][name], name)
         return self.documents[name]
 
     def included(self, reference: str, where: Location) -> Document:
@@ -84,11 +101,7 @@ class Sources:
         known = self.archive["includes"].setdefault(where.file, {})
         if reference not in known:
             try:
-                if reference.lower().endswith(SUFFIXES):
-                    path = Path(os.path.normpath(Path(where.file).parent / reference.replace("\\", "/")))
-                else:
-                    path = _library_file(reference)
-                known[reference] = self._fetch(path)
+                known[reference] = self._fetch(included_path(reference, where.file))
             except InputError as error:
                 if error.where and error.where.line:
                     raise
