@@ -18,8 +18,9 @@ from exgate.symbolic.explain.matching import Bindings, Match, known_slots
 from exgate.symbolic.explain.obstacles import Obstacles
 from exgate.symbolic.explain.questions import Shape
 from exgate.symbolic.explain.reasons import Reason
-from exgate.symbolic.explain.wording import counted, say_fact, say_slots, say_value
+from exgate.symbolic.explain.wording import say_fact, say_slots, say_value
 from exgate.symbolic.language import program as ir
+from exgate.symbolic.language.spelling import counted
 
 PROPOSALS = ("cue", "act")
 _SOURCES = {"tick": "the clock", "pose": "odometry", "place": "the map", "cell": "the map"}
@@ -46,6 +47,9 @@ class AgentExplainer(Explainer):
             return []
         sightings = list(self.history.sightings(kind, {}, self.history.span(tick)))
         by_id = {fact._id: (fact, position) for fact, position in reversed(sightings)}
+        if kind == "cue":
+            position = self._looked_at(self.history.span(tick))
+            by_id |= {cue._id: (cue, position) for cue in self.history.memory(position).find(kind, {})}
         chosen = self.choices[tick]
         return [by_id[key] for key in (chosen.cues if kind == "cue" else chosen.deeds) if key in by_id]
 
@@ -77,7 +81,9 @@ class AgentExplainer(Explainer):
             replace(fate, text=f"its {say_fact(fact, self.program)} {fate.text.removeprefix('it ')}")
             for action in rule.then
             if isinstance(action, ir.Add | ir.Derive) and action.type in PROPOSALS
-            for fact, _ in islice(self.history.sightings(action.type, known_slots(action.slots, match.bindings), span), 1)
+            for fact, _ in islice(
+                self.history.sightings(action.type, known_slots(action.slots, match.bindings), span), 1
+            )
             for fate in self._fate(fact, tick)
         ]
 
@@ -95,7 +101,11 @@ class AgentExplainer(Explainer):
             yield Reason(f"it was carried out in tick {tick}" + f": {say_slots(name, step)}" * (name != fact.name))
         elif fact not in history.memory(self._looked_at(span) if is_cue else span.end):
             gone = next((change for _, change in history.changes(fact._type, span) if change.old == fact), None)
-            text = f"it came after the look of tick {tick}" if gone is None else f"it was gone before its turn in tick {tick}"
+            text = (
+                f"it came after the look of tick {tick}"
+                if gone is None
+                else f"it was gone before its turn in tick {tick}"
+            )
             yield Reason(text, f"{gone.rule} removed it" if gone and gone.cause == FIRED else "")
         else:
             for winner, position in chosen:
@@ -126,7 +136,9 @@ class AgentExplainer(Explainer):
             return replace(reason, note=note, because=because, picture=self.choices[fact.tick].picture)
         if fact._type == "belief" and (looks := self._looks(fact, position)):
             note = f"weighed from {counted(fact.looks, 'look')}, the latest in tick {fact.tick}"
-            return replace(reason, note=note, because=tuple(causes.fact(*look, depth - 1) for look in looks if depth > 1))
+            return replace(
+                reason, note=note, because=tuple(causes.fact(*look, depth - 1) for look in looks if depth > 1)
+            )
         if fact._type == "result":
             acts = [found for found in self._chosen("act", reason.tick - 1) if found[0].name == fact.name]
             return replace(reason, because=tuple(causes.fact(*act, depth - 1) for act in acts if depth > 1))

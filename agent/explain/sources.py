@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from exgate.agent.tick import Agent
 
 
-def explain(agent: Agent, depth: int = DEPTH) -> AgentExplainer:
+def explain_agent(agent: Agent, depth: int = DEPTH) -> AgentExplainer:
     """Answers about a live agent as it is now, as far back as its engine's history goes."""
     choices = {tick.count: Choices.of_tick(tick) for tick in agent.recent}
     return AgentExplainer(agent.engine.program, History.of(agent.engine), choices, depth)

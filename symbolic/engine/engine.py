@@ -8,7 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exgate.errors import InputError, Location, RunError, suggest
 from exgate.symbolic.engine.derivation import DerivedTable
@@ -23,6 +23,10 @@ from exgate.symbolic.engine.snapshots import FORMAT, Snapshot, apply_snapshot, t
 from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
+
+if TYPE_CHECKING:
+    from exgate.symbolic.explain.explainer import Explainer
+    from exgate.symbolic.explain.reasons import Reason
 
 MAX_FIRINGS = 1_000_000
 MAX_FACTS = 2_000_000
@@ -342,6 +346,23 @@ class Engine:
     def take_events(self) -> list[Event]:
         """Every event since the last call. The engine must have been made with `record=True`."""
         return self._journal.take()
+
+    def why(self, subject: str | Fact, tick: int | None = None, /, **slots: Any) -> Reason:
+        """Why a rule fired or a fact was there, the latest time that it was so. If it never was, why not.
+
+        `subject` is a rule's name, a fact, or a type with some `slots`.
+        """
+        return self._explainer().why(subject, tick, **slots)
+
+    def why_not(self, subject: str | Fact, tick: int | None = None, /, **slots: Any) -> Reason:
+        """Like `why`, but about this tick unless another is given."""
+        return self._explainer().why_not(subject, tick, **slots)
+
+    def _explainer(self) -> Explainer:
+        from exgate.symbolic.explain.explainer import Explainer
+        from exgate.symbolic.explain.history import History
+
+        return Explainer(self.program, History.of(self))
 
     def profile(self) -> list[RuleProfile]:
         """Each rule that has done any work, costliest first. The engine must have been made with `profile=True`."""

@@ -85,6 +85,27 @@ def _condition(known: dict[str, Schema]) -> Schema:
     return {"anyOf": [mapping, _TEXT, {"type": "array", "items": _ref("condition")}]}
 
 
+def _test(known: dict[str, Schema]) -> Schema:
+    tick = {"type": "integer", "minimum": 1}
+    at = {"anyOf": [tick, {"type": "array", "items": tick}], "description": "A tick, or a list of them."}
+    beside = {"fired": {**_TEXT, "description": "A rule's name."}, "at": at, "times": tick}
+    expectation = {"type": "object", "properties": known | beside, "additionalProperties": _table(_EXPRESSION)}
+    slots = known.get("percept", {}).get("properties", {})
+    percept = {"type": "object", "properties": {"at": at, **slots}, "additionalProperties": _EXPRESSION}
+    event = _record({"at": at, "add": _some(_ref("fact")), "remove": _some(_ref("fact"))}, "at")
+    return _record({
+        "name": {"type": ["string", "number"]},
+        "doc": _TEXT,
+        "given": _some(_ref("fact"), "Facts that come at the start of tick 1."),
+        "events": _some(event, "Facts that come or go in later ticks."),
+        "see": _some(percept, "Percepts: the answer to a `cue`, or something noticed without one."),
+        "ticks": {**tick, "description": "By default, the latest tick that the test mentions."},
+        "seconds_per_tick": {"type": "number", "exclusiveMinimum": 0},
+        "expect": _some({"anyOf": [expectation, _TEXT]}, "Facts, cues, acts and firings that must come."),
+        "forbid": _some({"anyOf": [expectation, _TEXT]}, "Facts, cues, acts and firings that must not come."),
+    })  # fmt: skip
+
+
 def rule_schema(types: Iterable[FactType] = ()) -> Schema:
     """With `types`, editors also complete and check the slots of those types."""
     known = _slots(types)
@@ -118,7 +139,7 @@ def rule_schema(types: Iterable[FactType] = ()) -> Schema:
         "facts": _some(_ref("fact"), "The facts to start with."),
         "rules": _some(_record(rule, "name", "then")),
         "queries": _some(_record({**named, "given": slots}, "name", "when")),
-        "tests": _some({"type": "object"}),
+        "tests": _some(_test(known), "What `exgate rules test` runs."),
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",

@@ -38,3 +38,7 @@ def show_slot(value: Any) -> str:
 def show_fact(name: str, slots: Mapping[str, Any]) -> str:
     """One line of YAML that reads back as the same fact."""
     return f"{name}: {{{', '.join(f'{slot}: {show_slot(value)}' for slot, value in slots.items())}}}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from exgate.commands.output import JsonOption, print_json, print_text
+from exgate.commands.profile_table import ProfileOption, profile_text, profile_to_json
 from exgate.commands.rules.options import PluginOption, RuleFiles
 
 app = typer.Typer()
@@ -22,6 +23,7 @@ def run(
     max_firings: Annotated[int, typer.Option(min=1, help="Stop a run that has not settled by then.")] = 1_000_000,
     restore: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from saved working memory.")] = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save working memory at the end.")] = None,
+    profile: ProfileOption = False,
     plugin: PluginOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -29,7 +31,7 @@ def run(
     from exgate.symbolic import Engine, load_plugins, load_rules
     from exgate.symbolic.language.spelling import show_fact
 
-    engine = Engine(load_rules(*files, functions=load_plugins(plugin or ())), max_firings=max_firings)
+    engine = Engine(load_rules(*files, functions=load_plugins(plugin or ())), max_firings=max_firings, profile=profile)
     if restore:
         engine.restore(restore)
     firings, derived, halted = engine.run()
@@ -45,8 +47,10 @@ def run(
 
     if as_json:
         shown = [{fact._type: fact._asdict()} for fact in facts]
-        print_json({"firings": firings, "derived": derived, "halted": halted, "facts": shown})
+        costs = {"profile": profile_to_json(engine.profile())} if profile else {}
+        print_json({"firings": firings, "derived": derived, "halted": halted, "facts": shown, **costs})
         return
     summary = f"# {firings} firing{'s' * (firings != 1)}, {derived} fact{'s' * (derived != 1)} derived"
     lines = [f"- {show_fact(fact._type, fact._asdict())}" for fact in facts]
-    print_text("\n".join([*lines, summary + ", halted" * halted]))
+    costs_shown = [f"# {line}" for line in profile_text(engine.profile()).splitlines()] if profile else []
+    print_text("\n".join([*lines, summary + ", halted" * halted, *costs_shown]))

@@ -1,0 +1,57 @@
+"""What `--profile` shows: each rule's cost, and the condition that makes a join expensive."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.profiling import ConditionProfile, RuleProfile
+
+ProfileOption = Annotated[
+    bool, typer.Option("--profile", help="Show each rule's time, matches and firings, and its costliest condition.")
+]
+
+MOST_RULES = 20
+MOST_POINTED_AT = 3
+BUSY = 1000  # tries below which no join is worth a word
+
+
+def _busiest(rule: RuleProfile) -> ConditionProfile | None:
+    """A pattern that lets every fact through is to blame, and not the test below it that must then refuse them."""
+    return max(rule.conditions.values(), key=lambda condition: (condition.tried, condition.passed), default=None)
+
+
+def profile_to_json(rules: list[RuleProfile]) -> list[dict[str, Any]]:
+    return [
+        {
+            "rule": rule.rule,
+            "seconds": rule.seconds,
+            "matches": rule.matches,
+            "firings": rule.firings,
+            "conditions": [
+                {"file": one.where.file, "line": one.where.line, "tried": one.tried, "passed": one.passed}
+                for one in sorted(rule.conditions.values(), key=lambda one: (-one.tried, -one.passed))
+            ],
+        }
+        for rule in rules
+    ]
+
+
+def profile_text(rules: list[RuleProfile]) -> str:
+    lines = [f"{'ms':>9} {'matches':>9} {'firings':>9} {'tries':>11}  rule"]
+    lines += [
+        f"{rule.seconds * 1000:>9.2f} {rule.matches:>9,} {rule.firings:>9,} "
+        f"{sum(one.tried for one in rule.conditions.values()):>11,}  {rule.rule}"
+        for rule in rules[:MOST_RULES]
+    ]
+    lines += [f"... and {len(rules) - MOST_RULES} cheaper rules, which --json lists."] * (len(rules) > MOST_RULES)
+    for rule in rules[:MOST_POINTED_AT]:
+        if (busiest := _busiest(rule)) and busiest.tried >= BUSY and busiest.tried > 2 * rule.matches:
+            lines.append(
+                f"{busiest.where}: the costliest condition of {rule.rule}: tried {busiest.tried:,} times, for "
+                f"{rule.matches:,} matches. Tie it to the others by an equal variable, or narrow it with a constant."
+                + busiest.where.excerpt()
+            )
+    return "\n".join(lines)

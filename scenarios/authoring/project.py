@@ -1,0 +1,172 @@
+"""The files that an author names, and the programs that they make."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from exgate.errors import InputError, InputErrors, Location
+from exgate.scenarios.files.finding import built_in_scenarios, find_scenario
+from exgate.scenarios.files.rules import read_listed_rules
+from exgate.symbolic.language.document import Document, Node, read_text
+from exgate.symbolic.language.includes import FILE_KEYS
+from exgate.symbolic.language.loader import Plugins, read_rules
+from exgate.symbolic.language.program import Program
+from exgate.symbolic.language.sources import SUFFIXES, included_path, library_file, shared_document
+
+_KEY = re.compile(r"""^["']?([\w-]+)["']?\s*:""", re.MULTILINE)
+_SCENARIO_KEYS = {"world", "perception"}
+_TEST_FILE_KEYS = {"version", "include", "tests"}
+_NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
+
+
+class File(NamedTuple):
+    """A scenario or a rule file. One that is not valid YAML has an `error`, and no keys."""
+
+    name: str
+    keys: dict[str, Node]
+    error: InputError | None = None
+
+    @property
+    def is_scenario(self) -> bool:
+        return not _SCENARIO_KEYS.isdisjoint(self.keys)
+
+    def items(self, key: str) -> list[Node]:
+        return self.keys[key].items() if key in self.keys else []
+
+    @property
+    def includes(self) -> list[str]:
+        entries = self.items("rules" if self.is_scenario else "include")
+        return [
+            name for one in entries if not one.is_sequence for name in (one.value if one.is_mapping else [one.value])
+        ]
+
+
+class Loaded(NamedTuple):
+    """There is no program when a file could not be found or parsed."""
+
+    program: Program | None
+    errors: list[InputError]
+
+    def sound(self) -> Program:
+        if self.errors or self.program is None:
+            raise InputErrors(self.errors)
+        return self.program
+
+
+def looks_ours(path: Path) -> bool:
+    """Whether a YAML file that no one named is a scenario or a rule file. It need not parse."""
+    try:
+        keys = set(_KEY.findall(read_text(path)))
+    except InputError:
+        return False
+    is_rule_file = keys & {"types", "rules", "include"} and len(keys - set(FILE_KEYS)) <= (len(keys) > 2)
+    return bool(is_rule_file or ("rules" in keys and keys & _SCENARIO_KEYS))
+
+
+def yaml_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and name not in _NOT_OURS and not Path(parent, name, "pyvenv.cfg").exists()
+        )
+        yield from (Path(parent, name) for name in sorted(names) if re.fullmatch(r"[^.].*\.ya?ml", name, re.IGNORECASE))
+
+
+def _paths(target: str) -> list[Path]:
+    path = Path(os.path.normpath(Path(target).expanduser()))
+    if path.is_dir():
+        if not (found := list(filter(looks_ours, yaml_files(path)))):
+            raise InputError(
+                "there is no rule file or scenario in this folder. `exgate new` makes some.", Location(target)
+            )
+        return found
+    if path.exists() or target.lower().endswith(SUFFIXES):
+        read_text(path)  # raises for a file that is missing or is not text
+        return [path]
+    if target in built_in_scenarios():
+        return [find_scenario(target)]
+    try:
+        return [library_file(target)]
+    except InputError as error:
+        raise InputError(f"no such file, folder or built-in scenario, and {error.message}", Location(target)) from None
+
+
+class Project:
+    """`targets` are files, folders, built-in scenarios and libraries.
+
+    `files`, by their real paths, are those and all that they include by path. A library is not one of them unless it
+    is named.
+    """
+
+    def __init__(self, targets: Iterable[str | Path], functions: Plugins = ()) -> None:
+        self.functions = list(functions)
+        self.files: dict[str, File] = {}
+        self._includes: dict[str, list[str]] = {}
+        self._loaded: dict[object, Loaded] = {}
+        waiting = [path for target in targets for path in _paths(str(target))]
+        for path in waiting:
+            if (real := os.path.realpath(path)) not in self.files and path.is_file():
+                file = self.files[real] = _read(path)
+                includes = [included_path(name, file.name) for name in file.includes if name.lower().endswith(SUFFIXES)]
+                self._includes[real] = [os.path.realpath(include) for include in includes]
+                waiting += includes
+
+    def load(self, file: File) -> Loaded:
+        """A file with all that it includes. Files that hold only tests of the same rules share one program."""
+        key: object = file.name
+        if file.keys.keys() <= _TEST_FILE_KEYS and all(entry.is_scalar for entry in file.items("include")):
+            is_clean = file.keys and not any(node.document.errors for node in file.keys.values())
+            key = (Path(file.name).parent, *file.includes) if is_clean and "version" not in file.keys else key
+        if key not in self._loaded:
+            self._loaded[key] = self._load(file)
+        return self._loaded[key]
+
+    def _load(self, file: File) -> Loaded:
+        try:
+            if file.error:
+                raise file.error
+            if not file.is_scenario:
+                return Loaded(*read_rules(Path(file.name), functions=self.functions))
+            if "rules" not in file.keys:
+                raise InputError("a scenario needs `rules`, such as [agent/search].", Location(file.name, 1))
+            return Loaded(*read_listed_rules(file.keys["rules"], self.functions))
+        except InputError as error:
+            return Loaded(None, [error])
+
+    def reach(self, file: File) -> set[str]:
+        """The real paths of a file and of all that it includes by path."""
+        found = [os.path.realpath(file.name)]
+        for real in found:
+            found += [other for other in self._includes[real] if other in self.files and other not in found]
+        return set(found)
+
+    def roots(self, done: Iterable[str] = ()) -> Iterator[File]:
+        """Each scenario, and enough rule files to reach the rest but for the real paths in `done`.
+
+        A file that is not valid YAML is always one, since loading stops at the first that it meets.
+        """
+        reached, included = set(done), {real for reals in self._includes.values() for real in reals}
+        for real, file in sorted(
+            self.files.items(), key=lambda entry: (not entry[1].is_scenario, entry[0] in included)
+        ):
+            if real not in reached or file.error:
+                reached |= self.reach(file)
+                yield file
+
+
+def names_in(program: Program, reals: Container[str]) -> dict[str, str]:
+    """Those of the real paths that a program reads, by the names that it knows them by."""
+    return {name: real for name in program.sources["texts"] if (real := os.path.realpath(name)) in reals}
+
+
+def _read(path: Path) -> File:
+    try:
+        document: Document = shared_document(read_text(path), str(path))
+        return File(str(path), document.root.mapping("a rule file, with keys such as `types` and `rules`,"))
+    except InputError as error:
+        return File(str(path), {}, error)

@@ -1,0 +1,1 @@
+"""Finds the mistakes that load without an error."""

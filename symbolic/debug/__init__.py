@@ -1,0 +1,1 @@
+"""Steps through a run by firing or by tick, forwards and back."""

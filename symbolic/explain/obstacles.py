@@ -1,0 +1,370 @@
+"""Why a rule did not fire, or a fact was not in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import islice, pairwise
+from typing import Any, NamedTuple, Protocol
+
+from exgate.symbolic.engine.events import DERIVED, EXPIRED, FIRED, Changed, Fired
+from exgate.symbolic.engine.facts import Fact
+from exgate.symbolic.explain.causes import Causes
+from exgate.symbolic.explain.history import Span, has_values
+from exgate.symbolic.explain.matching import UNKNOWN, Bindings, Match, known_slots, value_of, wanted_for
+from exgate.symbolic.explain.reasons import Reason
+from exgate.symbolic.explain.wording import (
+    say_condition,
+    say_fact,
+    say_slots,
+    say_ticks,
+    say_value,
+    say_variables,
+)
+from exgate.symbolic.language import program as ir
+from exgate.symbolic.language.spelling import counted
+from exgate.symbolic.language.terms import Constant, Term, Variable, comparison_of, conjuncts, show_term, variables_of
+
+MOST_PARTIAL = 500  # partial matches that are kept for each condition
+MOST_MOMENTS = 2000  # of one span, spread evenly
+MOST_NEAR = 3
+MOST_MAKERS = 4
+_NEEDS = {">=": "at least ", ">": "more than ", "<=": "at most ", "<": "less than ", "==": "", "!=": "anything but ",
+          "in": "one of ", "not in": "none of "}  # fmt: skip
+
+
+class Absence(Protocol):
+    def __call__(self, obstacles: Obstacles, kind: str, slots: Bindings, span: Span, depth: int) -> list[Reason]:
+        """Says why such a fact did not come from outside the rules."""
+
+
+class Attempt(NamedTuple):
+    """How far a list of conditions got: `matches` meet the first `passed` of them."""
+
+    passed: int
+    matches: list[Match]
+    position: int
+
+
+class Obstacles:
+    """Builds one tree. Its `depth` is how many more rules it may follow back."""
+
+    def __init__(self, causes: Causes, absence: Absence | None = None) -> None:
+        self.causes = causes
+        self.program = causes.program
+        self.history = causes.history
+        self._absence = absence
+        self._asked: set[str] = set()
+
+    def attempt(
+        self, conditions: Sequence[ir.Condition], starts: list[Match], position: int, wanted: Bindings
+    ) -> Attempt:
+        search = self.causes.search(position)
+        deepest = Attempt(0, [], position)
+
+        def extend(match: Match) -> bool:
+            nonlocal deepest
+            passed = len(match.grounds)
+            if passed > deepest.passed:
+                deepest = Attempt(passed, [], position)
+            if passed == deepest.passed and len(deepest.matches) < MOST_PARTIAL:
+                deepest.matches.append(match)
+            if passed == len(conditions):
+                return len(deepest.matches) == MOST_PARTIAL
+            return any(map(extend, search.step(conditions[passed], match, wanted)))
+
+        any(extend(Match(start.bindings)) for start in starts)
+        return deepest
+
+    def attempts(self, rule: ir.Rule, span: Span, wanted: Bindings) -> list[Attempt]:
+        moments = self.history.moments(span)
+        moments = moments[:: -(1 + len(moments) // MOST_MOMENTS)][::-1]
+        return [self.attempt(rule.when, [Match({})], moment, wanted) for moment in moments]
+
+    def rule(self, rule: ir.Rule, span: Span, wanted: Bindings, depth: int) -> Reason:
+        """For a rule that has no firing in the span, or none with the wanted values."""
+        attempts = self.attempts(rule, span, wanted)
+        acts = any(not isinstance(action, ir.Derive) for action in rule.then)
+        head = Reason(f"{rule.name} did not {'fire' if acts else 'hold'}", where=rule.where, rule=rule.name)
+        whole = [attempt for attempt in attempts if attempt.passed == len(rule.when)]
+        if whole and not acts:
+            return replace(head, text=f"{rule.name} held, and derived other values")
+        for attempt, after in reversed(list(pairwise([*attempts, None]))):
+            assert attempt is not None
+            if attempt.passed == len(rule.when):
+                fresh = [match for match in attempt.matches if not self._fired_on(rule, match, attempt.position)]
+                if fresh:
+                    return replace(head, because=(self._outrun(rule, fresh[0], attempt, after, wanted, depth),))
+        if whole and whole[-1] is attempts[-1]:
+            return replace(head, because=(self._spent(rule, whole[-1]),))
+        nearest = max(
+            (attempt for attempt in reversed(attempts) if attempt.passed < len(rule.when)),
+            key=lambda attempt: (attempt.passed, -self._distance(rule.when[attempt.passed], attempt, wanted)),
+        )
+        tick = self.history.tick_at(nearest.position)
+        if self.history.tick_at(span.start) != self.history.tick_at(span.end):
+            head = replace(head, note=f"it came nearest in tick {tick}")
+        return replace(head, because=(self._failure(rule.when, nearest, wanted, depth),), tick=tick)
+
+    def _fired_on(self, rule: ir.Rule, match: Match, position: int) -> int | None:
+        """The position after the latest firing on this match."""
+        ids = [fact._id for fact in match.facts]
+        for index, fired in self.history.firings(rule.name, Span(0, position)):
+            if [fact._id for fact in fired.facts] == ids and match.agrees(fired.bindings):
+                return index + 1
+        return None
+
+    def _spent(self, rule: ir.Rule, attempt: Attempt) -> Reason:
+        match = attempt.matches[0]
+        tick = self.history.tick_at(self._fired_on(rule, match, attempt.position) or 0)
+        note = "a match fires once. It is new again when a slot that its patterns mention changes, or after it lapses"
+        facts = tuple(Reason(say_fact(fact, self.program), fact=fact) for fact in match.facts)
+        return Reason(f"it had already fired on this match, in tick {tick}", note, facts, tick=tick)
+
+    def _outrun(
+        self, rule: ir.Rule, match: Match, attempt: Attempt, after: Attempt | None, wanted: Bindings, depth: int
+    ) -> Reason:
+        """The rule had a match that never got its turn."""
+        history, tick = self.history, self.history.tick_at(attempt.position)
+        events = history.events[attempt.position : after.position if after else attempt.position]
+        winner = next((self.causes.rules.get(event.rule) for event in events if isinstance(event, Fired)), None)
+        if winner and after and winner.module == rule.module:
+            order = (
+                f"its priority is {winner.priority}, against {rule.priority}"
+                if winner.priority != rule.priority
+                else f"both have priority {rule.priority}, and it stands first"
+                if winner is not rule
+                else "on older facts"
+            )
+            own = {**match.bindings, **wanted}
+            lapsed = self.attempt(rule.when, [Match({})], after.position, own)
+            because = (self._failure(rule.when, lapsed, own, 0),) if lapsed.passed < len(rule.when) else ()
+            text = f"it lost to {winner.name} in tick {tick}"
+            note = f"that fired first ({order}), and after it this no longer held"
+            return Reason(text, note, because, winner.where, rule=winner.name, tick=tick)
+        latest = history.firing_before(attempt.position)
+        last = latest and history.tick_at(latest[0] + 1) == tick and self.causes.rules.get(latest[1].rule)
+        if last and any(isinstance(action, ir.Halt) for action in last.then):
+            text = f"it had a match, but {last.name} halted the run first, in tick {tick}"
+            return Reason(text, where=last.where, rule=last.name, tick=tick)
+        if rule.module != ir.MAIN or winner:
+            return Reason(f"it had a match in tick {tick}, but its module '{rule.module}' did not have the focus")
+        if after:
+            return Reason(f"it had a match in tick {tick}, which lapsed before the rules were run")
+        note = "it waits for the rules to run, unless it fired before the history that is kept"
+        return Reason(f"it has a match in tick {tick}", note)
+
+    def _distance(self, condition: ir.Condition, attempt: Attempt, wanted: Bindings) -> float:
+        """How far the first failing condition was from holding, to compare two moments by."""
+        if isinstance(condition, ir.Test):
+            return min(_gap(condition.term, match.bindings) for match in attempt.matches)
+        if isinstance(condition, ir.Pattern):
+            near = self._near(condition.type, self._asks(condition, attempt, wanted), attempt.position)
+            return min((len(unlike) for _, unlike in near), default=len(condition.slots) + 1)
+        if isinstance(condition, ir.Not):
+            return 0
+        tried = [self._inner(condition, branch, attempt, wanted) for branch in ir.branches_of(condition)]
+        return -max((inner.passed for inner in tried), default=0)
+
+    def _asks(self, pattern: ir.Pattern, attempt: Attempt, wanted: Bindings) -> list[dict[str, Any]]:
+        asks = (known_slots(pattern.slots, {**wanted, **match.bindings}) for match in attempt.matches)
+        return list({tuple(ask.items()): ask for ask in asks}.values())[:MOST_NEAR]
+
+    def _inner(
+        self, condition: ir.Condition, branch: list[ir.Condition], attempt: Attempt, wanted: Bindings
+    ) -> Attempt:
+        starts = attempt.matches[:MOST_NEAR]
+        return self.attempt(branch, starts, attempt.position, wanted if isinstance(condition, ir.Temporal) else {})
+
+    def _failure(self, conditions: Sequence[ir.Condition], attempt: Attempt, wanted: Bindings, depth: int) -> Reason:
+        condition, first, position = conditions[attempt.passed], attempt.matches[0], attempt.position
+        bindings = {**wanted, **first.bindings} if isinstance(condition, ir.Pattern) else first.bindings
+        head = Reason(f"it stops at {say_condition(condition, bindings)}", where=condition.where)
+        because: Sequence[Reason]
+        if isinstance(condition, ir.Pattern):
+            asks = self._asks(condition, attempt, wanted)
+            because = self.missing(condition.type, asks, Span(position, position), depth)
+        elif other := next(self.causes.search(position).step(condition, first, {}), None):
+            unlike = {name: value for name, value in wanted.items() if other.bindings.get(name, value) != value}
+            text = ", ".join(_contrast(f"${name}", other.bindings[name], value) for name, value in unlike.items())
+            because = [
+                Reason(text, because=self.causes.grounds(Match(other.bindings, other.grounds[-1:]), position, 1))
+            ]
+        elif isinstance(condition, ir.Test):
+            ranked = sorted(attempt.matches, key=lambda match: _gap(condition.term, match.bindings))
+            because = list(dict.fromkeys(self._untrue(condition.term, match) for match in ranked))[:MOST_NEAR]
+        elif isinstance(condition, ir.Let | ir.Each):
+            value = say_value(value_of(condition.term, first.bindings))
+            because = [Reason(f"{show_term(condition.term)} is {value}", say_variables(condition.term, first.bindings))]
+        elif isinstance(condition, ir.Not):
+            because = [self._blocker(condition, attempt, depth)]
+        else:
+            because = []
+            for branch in ir.branches_of(condition):
+                inner = self._inner(condition, branch, attempt, wanted)
+                if isinstance(condition, ir.Temporal) and (condition.times or inner.passed == len(branch)):
+                    because.append(
+                        self._too_brief(condition, (inner.matches if inner.passed else [first])[0], position)
+                    )
+                if inner.passed < len(branch):
+                    because.append(self._failure(branch, inner, {}, depth))
+        return replace(head, because=tuple(because))
+
+    def _untrue(self, test: Term, match: Match) -> Reason:
+        term, bindings = _false_parts(test, match.bindings)[0], match.bindings
+        sources = {}
+        for ground in reversed(list(_patterns(match))):
+            for slot, held in ground[0].slots.items():
+                if isinstance(held, Variable):
+                    sources[held.name] = slot, ground[1]
+        if comparison := comparison_of(term):
+            left, operator, right = comparison
+            name = sources[left.name][0] if isinstance(left, Variable) and left.name in sources else show_term(left)
+            text = _contrast(name, value_of(left, bindings), value_of(right, bindings), operator)
+        else:
+            text = f"{show_term(term)} {'cannot be computed' if value_of(term, bindings) is UNKNOWN else 'is false'}"
+        is_plain = comparison and isinstance(comparison[0], Variable) and isinstance(comparison[2], Constant)
+        text += "" if is_plain or not (values := say_variables(term, bindings)) else f" ({values})"
+        facts = dict.fromkeys(sources[one.name][1] for one in variables_of(term) if one.name in sources)
+        return Reason(text, because=tuple(Reason(say_fact(fact, self.program), fact=fact) for fact in facts))
+
+    def _blocker(self, condition: ir.Not, attempt: Attempt, depth: int) -> Reason:
+        position = attempt.position
+        blocker = next(self.causes.search(position).matches(condition.conditions, attempt.matches[0].bindings))
+        holds = condition.conditions[-1]
+        if condition.keyword != "forall" or not isinstance(holds, ir.Not):
+            return Reason("it is blocked by", because=self._origins(blocker, position))
+        lacking = self.attempt(holds.conditions, [blocker], position, {})
+        group = self._origins(Match(blocker.bindings, blocker.grounds[:-1]), position)
+        return Reason("it fails for", because=(*group, self._failure(holds.conditions, lacking, {}, depth)))
+
+    def _origins(self, match: Match, position: int) -> tuple[Reason, ...]:
+        """Its grounds, and how each fact came, but no further."""
+        grounds = self.causes.grounds(match, position, 1)
+        return tuple(replace(reason, because=()) if reason.fact else reason for reason in grounds)
+
+    def _too_brief(self, temporal: ir.Temporal, match: Match, position: int) -> Reason:
+        search = self.causes.search(position)
+        shared = {one.name: match.bindings[one.name] for one in temporal.variables if one.name in match.bindings}
+        records = search.memory.find(search.timer(temporal).types[0].name, shared)
+        if temporal.times:
+            groups = [record._row[1:-1] for record in records]
+            most = max(map(groups.count, groups), default=0)
+            return Reason(f"a new match came in {counted(most, 'tick')} of that time, needs {temporal.times}")
+        now, origin = self.history.tick_at(position), records and self.history.origin(records[0], position)
+        since = self.history.tick_at(origin[0]) if origin else now
+        needed = f"{say_value(value_of(temporal.duration.amount, {}))} {temporal.duration.unit}"
+        return Reason(f"it has held for {counted(now - since, 'tick')}, since tick {since}, needs {needed}")
+
+    def _near(self, kind: str, asks: list[dict[str, Any]], position: int) -> list[tuple[Fact, dict[str, Any]]]:
+        """The facts that differ in the fewest slots, each with what those slots would need to be."""
+        scored = [
+            (fact, {slot: value for slot, value in ask.items() if getattr(fact, slot, None) != value})
+            for fact in self.history.memory(position).find(kind, {})
+            for ask in asks
+        ]
+        fewest = min((len(unlike) for _, unlike in scored), default=0)
+        return [entry for entry in scored if len(entry[1]) == fewest]
+
+    def missing(self, kind: str, asks: list[dict[str, Any]], span: Span, depth: int) -> list[Reason]:
+        """Why no fact had the values of one of the `asks`: the nearest, one that went, and the rules that make it."""
+        history, ask, everything = self.history, asks[0], self.history.span()
+        latest = [index + 1 for index, change in history.changes(kind, span) if change.new]
+        near = [entry for at in [span.end, *latest[:MOST_PARTIAL]] for entry in self._near(kind, asks, at)[-50:]]
+        near.sort(key=lambda entry: (len(entry[1]), -_likeness(*entry), -entry[0]._id))
+        reasons = []
+        for fact, unlike in islice(
+            {fact: unlike for fact, unlike in near if len(unlike) == len(near[0][1])}.items(), MOST_NEAR
+        ):
+            note = ", ".join(_contrast(slot, getattr(fact, slot, None), value) for slot, value in unlike.items())
+            note = note or "its slots do not meet the pattern's use of one variable in several of them"
+            reasons.append(Reason(f"nearest: {say_fact(fact, self.program)}", note, fact=fact))
+        reasons = reasons or [Reason(f"there was no {kind} at all")]
+        for index, change in history.changes(kind, Span(0, span.start)):
+            if change.old and has_values(change.old, ask):
+                reasons.append(self._departure(change.old, change, index))
+                break
+        later = history.changes(kind, Span(span.end, everything.end))
+        if came := [index for index, change in later if change.new and has_values(change.new, ask)]:
+            reasons.append(Reason(f"one came later, in tick {history.tick_at(came[-1] + 1)}"))
+        if depth > 0 and (question := say_slots(kind, ask)) not in self._asked:
+            self._asked.add(question)
+            start = min(span.start, history.span(history.tick_at(span.end)).start)
+            reasons += self._makers(kind, ask, Span(start, span.end), depth - 1)
+        return reasons
+
+    def _departure(self, fact: Fact, change: Changed, index: int) -> Reason:
+        verb = "changed" if change.new else "removed"
+        how = {EXPIRED: "it expired", DERIVED: "it lapsed with its support", FIRED: f"{change.rule} {verb} it"}
+        tick, rule = self.history.tick_at(index + 1), self.causes.rules.get(change.rule or "")
+        note = f"{how.get(change.cause, f'it was {verb} from outside the rules')} in tick {tick}"
+        text = f"earlier: {say_fact(fact, self.program)}"
+        return Reason(text, note, where=rule and rule.where, fact=fact, rule=change.rule, tick=tick)
+
+    def _makers(self, kind: str, ask: Mapping[str, Any], span: Span, depth: int) -> list[Reason]:
+        reasons = self._absence(self, kind, ask, span, depth) if self._absence else []
+        makers = list(self.causes.makers(kind))
+        able = {
+            rule.name: (rule, wanted)
+            for rule, action in makers
+            if (wanted := wanted_for(action.slots, ask)) is not None
+            and (not isinstance(action, ir.Change) or action.slots.keys() & ask.keys())
+        }
+        tried = []
+        for rule, wanted in able.values():
+            fired = [at for at, one in self.history.firings(rule.name, span) if Match(one.bindings).agrees(wanted)]
+            if fired:
+                text = f"{rule.name} fired in {say_ticks(self.history.tick_at(at + 1) for at in fired)}"
+                reasons.append(Reason(text, where=rule.where, rule=rule.name))
+            else:
+                passed = self.attempt(rule.when, [Match({})], span.end, wanted).passed
+                tried.append(((passed + 1) / (len(rule.when) + 1), rule, wanted))
+        tried.sort(key=lambda entry: -entry[0])
+        reasons += [self.rule(rule, span, wanted, depth) for _, rule, wanted in tried[:MOST_MAKERS]]
+        if rest := [rule.name for _, rule, _ in tried[MOST_MAKERS:]]:
+            reasons.append(Reason(f"nor did {', '.join(rest)}"))
+        if able or reasons:
+            return reasons
+        others = [
+            Reason(f"{rule.name} gives {say_slots(kind, _constants(action, ask))}", where=action.where, rule=rule.name)
+            for rule, action in makers
+            if _constants(action, ask)
+        ]
+        return [Reason("no rule makes such a fact", because=tuple(others[:MOST_MAKERS]))]
+
+
+def _constants(action: ir.Add | ir.Derive | ir.Change, ask: Mapping[str, Any]) -> dict[str, Any]:
+    return {slot: value for slot, value in known_slots(action.slots, {}).items() if slot in ask}
+
+
+def _patterns(match: Match) -> Iterator[tuple[ir.Pattern, Fact]]:
+    """The patterns that bind the match's variables."""
+    for ground in match.grounds:
+        if ground.fact and isinstance(ground.condition, ir.Pattern):
+            yield ground.condition, ground.fact
+        elif isinstance(ground.condition, ir.Best | ir.AnyOf):
+            yield from _patterns(ground.inner[0])
+
+
+def _contrast(name: str, value: Any, needed: Any, operator: str = "==") -> str:
+    return f"{name} is {say_value(value, needed)}, needs {_NEEDS[operator]}{say_value(needed, value)}"
+
+
+def _false_parts(test: Term, bindings: Bindings) -> list[Term]:
+    return [part for part in conjuncts(test) if value_of(part, bindings) is not True]
+
+
+def _gap(test: Term, bindings: Bindings) -> float:
+    """How many parts of a test are false, and then, below 1, by how much the first of them misses."""
+    false = len(parts := _false_parts(test, bindings))
+    if parts and (comparison := comparison_of(parts[0])):
+        left, right = value_of(comparison[0], bindings), value_of(comparison[2], bindings)
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            return false + abs(left - right) / (1 + abs(left - right))
+    return false + 1
+
+
+def _likeness(fact: Fact, unlike: dict[str, Any]) -> float:
+    texts = [(str(getattr(fact, slot, None))[:100], str(value)[:100]) for slot, value in unlike.items()]
+    return round(sum(SequenceMatcher(None, *pair).ratio() for pair in texts), 1)

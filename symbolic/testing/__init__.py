@@ -1,0 +1,1 @@
+"""Runs the `tests:` of rule files, and measures what they reach."""
