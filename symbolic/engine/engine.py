@@ -238,7 +238,7 @@ class Engine:
 
     def _loop_error(self) -> RunError:
         latest = [entry[0] for entry in self._journal.latest if isinstance(entry[0], ActingRule)]
-        looping = [rule.rule for rule, _ in Counter(latest).most_common()]
+        looping = [rule.rule for rule, _ in Counter(latest[len(latest) // 2 :]).most_common()]  # not the lead-in
         names = ", ".join(f"'{rule.name}' (line {rule.where.line})" for rule in looping)
         return RunError(
             f"the rules did not settle in {self.max_firings:,} firings. These keep firing: {names}. "

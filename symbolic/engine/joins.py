@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
 LARGE_BUCKET = 16  # scans of more rows than this are reported to `spend`
+DEEP_JOIN = 5  # so are all scans inside this many loops, where even small ones multiply past the limits
 MAX_BLOCKS = 16  # Python allows 20 nested loops in one function
 
 
@@ -99,7 +100,8 @@ class JoinWriter(Writer):
         name = f"bucket{self.loops}"
         self.write(f"{name} = {bucket}", f"if not {name}: {self.skip}")
         if self.spend:
-            self.write(f"if len({name}) > {LARGE_BUCKET}: {self.hold_aside(self.spend)}(len({name}))")
+            large = LARGE_BUCKET if self.loops < DEEP_JOIN else 1
+            self.write(f"if len({name}) > {large}: {self.hold_aside(self.spend)}(len({name}))")
         self.loop(item, name + items)
 
     @property

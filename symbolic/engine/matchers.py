@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
 SMALL_CROWD = 8  # so few sites hear of the same rows that it costs more to put them to sleep than to run them
+MOST_SCANNED = 1_000_000_000  # rows that one site may scan before memory settles
 FIRST_CREDIT, MOST_CREDIT = 2, 4096  # calls of a site between two reviews
 
 
@@ -78,9 +79,10 @@ class Site:
         self.large_scans += 1
         if self.scanned > MOST_CREDIT:
             matcher.network.ask_review(self)
-            if len(matcher.sink.store) > matcher.network.max_facts:
-                limit = f"{matcher.network.max_facts:,}"
-                message = f"the rule '{matcher.rule}' has over {limit} matches. Join its patterns by a variable."
+            if len(matcher.sink.store) > matcher.network.max_facts or self.scanned > MOST_SCANNED:
+                excess = f"has over {matcher.network.max_facts:,} matches"
+                excess = f"tries over {MOST_SCANNED:,} facts in one step" if self.scanned > MOST_SCANNED else excess
+                message = f"the rule '{matcher.rule}' {excess}. Join its patterns by a variable."
                 raise matcher.network.overflow(RunError(message, self.literal.where))
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from exgate.errors import RunError
 from exgate.symbolic.compiler.clauses import ViewShape
 from exgate.symbolic.engine.tables import Audience
+from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
@@ -80,7 +81,7 @@ class View:
             try:
                 new = default if group is None else self.result(group)
             except OverflowError:
-                raise self.network.overflow(RunError("a sum is too large for a float.")) from None
+                raise self.network.overflow(self._over_limit()) from None
             if new != old:
                 changed.append((key, new))
                 if old is not None:
@@ -97,6 +98,12 @@ class View:
                 come.append((key, new))
         for site in (*audience.counting, *audience.acting) if come else ():
             site.run(come, 1)
+
+    def _over_limit(self) -> RunError:
+        clause = next(part for part in self.network.lowered.clauses if self.network.views.get(part.target) is self)
+        limit = f"{MAX_LENGTH:,} items" if self.shape.function == "collect" else "64 bits"
+        message = f"a `{self.shape.function}` in the rule '{clause.rule}' is over the limit of {limit}."
+        return RunError(message, clause.body[-1].where if clause.body else None)
 
     def publish_absence(self) -> None:
         """`publish` for a negation. Acting rules need not hear that a key is blocked, which is most of the traffic."""
@@ -119,16 +126,20 @@ class View:
             held.clear()
 
 
+def _too_large() -> NoReturn:
+    raise OverflowError
+
+
 _ONE = 1 << FLOAT_BITS
 _RESULTS: dict[tuple[str, bool], Callable[[Any], Any]] = {
     ("not", False): lambda count: None,
     ("count", False): int,
-    ("sum", False): lambda group: group[0],
+    ("sum", False): lambda group: group[0] if -MAX_INT <= group[0] <= MAX_INT else _too_large(),
     ("sum", True): lambda group: group[0] / _ONE,
     ("mean", False): lambda group: group[0] / group[1],
-    ("mean", True): lambda group: group[0] / _ONE / group[1],
+    ("mean", True): lambda group: group[0] / (group[1] << FLOAT_BITS),
     ("min", False): lambda group: group[0],
     ("max", False): lambda group: group[-1],
-    ("collect", False): tuple,
+    ("collect", False): lambda group: tuple(group) if len(group) <= MAX_LENGTH else _too_large(),
     ("best", False): lambda group: group[-1][-1],
 }

@@ -30,6 +30,7 @@ from exgate.symbolic.language.values import VARIABLE, read_constant, read_stored
 
 MAX_CONDITIONS = 200
 MAX_NESTING = 20
+MAX_JOINED = 80  # each may become a loop, and Python indents at most 100 deep
 
 # Each keyword, and the keys that must stand beside it.
 KEYWORDS: dict[str, tuple[str, ...]] = {
@@ -72,6 +73,12 @@ def variable_uses(*nodes: Node) -> Counter[str]:
     return Counter(VARIABLE.findall(" ".join(texts)))
 
 
+def _weight(condition: Node) -> int:
+    """Each variable of a `let` counts as a condition."""
+    lets = condition.value.get("let") if condition.is_mapping else None
+    return max(1, len(lets.value)) if lets and lets.is_mapping else 1
+
+
 class ConditionReader:
     """Reads the conditions of one rule. Errors go to the scope's list, and reading goes on."""
 
@@ -84,7 +91,7 @@ class ConditionReader:
         conditions: list[Condition] = []
         self.nesting += 1
         for item in node.items():
-            self.count += 1
+            self.count += _weight(item)
             try:
                 if self.count > MAX_CONDITIONS or self.nesting > MAX_NESTING:
                     limits = f"{MAX_CONDITIONS} conditions, nested {MAX_NESTING} deep"
@@ -97,6 +104,9 @@ class ConditionReader:
             if self.count > MAX_CONDITIONS:
                 break
         self.nesting -= 1
+        if sum(not isinstance(part, ir.Test | ir.Let) for part in conditions) > MAX_JOINED:
+            message = f"a rule can join at most {MAX_JOINED} conditions, apart from `test` and `let`."
+            scope.errors.append(self.rule.error(f"{message} Derive part of it in another rule."))
         return conditions
 
     def read(self, node: Node, scope: Scope) -> list[Condition]:

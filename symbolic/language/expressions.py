@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import math
 import re
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.document import Node
@@ -29,6 +30,8 @@ from exgate.symbolic.language.types import (
 
 MAX_CHARACTERS = 2000
 MAX_DEPTH = 40
+MAX_LIST_NESTING = 10
+MAX_JOINED = 10_000  # a rule that lengthens a value for ever leaves half the square of this in memory
 CLOCK = "~now"  # the variable that `now()` reads
 
 _TEXT_OR_DOLLAR = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\$(?=\w)""")
@@ -66,6 +69,8 @@ def read_expression(node: Node, scope: Scope) -> Term:
 
 def list_term(items: Sequence[Term], where: Location, text: str = "[...]") -> Term:
     item_type = _common(items, where, "the items of a list")
+    if _nesting(item_type) >= MAX_LIST_NESTING:
+        raise InputError(f"lists can be nested at most {MAX_LIST_NESTING} deep.", where)
     items = [_widen(item, item_type) for item in items]
     if all(isinstance(item, Constant) for item in items):
         return Constant(tuple(evaluate(item, {}) for item in items), list_of(item_type), where)
@@ -94,6 +99,14 @@ def _common(terms: Sequence[Term], where: Location, what: str) -> ValueType:
     return kind
 
 
+def _nesting(kind: ValueType) -> int:
+    return 1 + _nesting(kind.item) if kind.item else 0
+
+
+def _too_long() -> NoReturn:
+    raise ValueError(f"the result of + is longer than the limit of {MAX_JOINED:,}")
+
+
 def _widen(term: Term, wanted: ValueType) -> Term:
     """Make a whole number a float where the type says so."""
     if UNKNOWN in (wanted, wanted.item) or term.type.kind in ("null", "unknown") or same_kind(term.type, wanted):
@@ -116,7 +129,8 @@ class _Parser:
     def parse(self) -> Term:
         source = _TEXT_OR_DOLLAR.sub(lambda found: "_" if found[0] == "$" else found[0], self.text)
         try:
-            tree = ast.parse(source, mode="eval")
+            with warnings.catch_warnings(action="ignore"):  # Python's, about its own source code
+                tree = ast.parse(source, mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             hint = next((hint for habit, hint in _HABITS.items() if re.search(habit, self.text)), "")
             hint = hint or " To build text, join quoted parts with +, as in \"'found ' + $label\"."
@@ -227,6 +241,9 @@ class _Parser:
             return self.operation(tree, symbol, [left, right], kind, "{f}({0}, {1})", power, partial=True)
         if kind.item:
             left, right = _widen(left, kind), _widen(right, kind)
+        if not kind.is_number:
+            template = f"(_ if len(_ := {{0}} + {{1}}) <= {MAX_JOINED} else {{f}}())"
+            return self.operation(tree, symbol, [left, right], kind, template, _too_long)
         divides = symbol in ("/", "//", "%") and not (isinstance(right, Constant) and right.value)
         return self.operation(tree, symbol, [left, right], kind, f"({{0}} {symbol} {{1}})", partial=divides)
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.functions import Functions
 from exgate.symbolic.language.program import Pattern
-from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, convert
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, convert, subterms
 from exgate.symbolic.language.types import UNKNOWN, FactType, ValueType, same_kind
+
+MAX_COPIED = 40  # parts of a slot's expression, which `$fact.slot` copies: copies of copies would double
 
 
 @dataclass
@@ -64,6 +66,8 @@ class Scope:
             raise InputError(declared.unknown_slot(slot), where)
         own = Variable(f"{fact.name}.{slot}", declared.slots[slot].type, where)
         term = replace(pattern.slots.setdefault(slot, own), where=where)
+        if sum(1 for _ in subterms(term)) > MAX_COPIED:
+            raise InputError(f"the expression that gives ${own.name} is too long to repeat. Name it with `let`.", where)
         if same_kind(term.type, own.type) and (own.type.nullable or not term.type.nullable):
             return term
         # The slot equals a value of another type, as 1 equals 1.0. That value fits only where the pattern matches.

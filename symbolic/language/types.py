@@ -11,6 +11,7 @@ from exgate.errors import Location, suggest
 
 MAX_INT = 2**63 - 1
 MAX_LENGTH = 100_000
+MAX_SIZE = 1_000_000  # characters in one list, at any depth. An item of an inner list counts as ten.
 HIDDEN = "~"  # starts the names of types that the engine makes for itself
 
 _WORDS = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false", "null": "null"}
@@ -53,8 +54,18 @@ class ValueType(NamedTuple):
         elif isinstance(value, str if kind == "str" else list | tuple if kind == "list" else ()):
             if len(value) > MAX_LENGTH:
                 raise ValueError(f"is longer than the limit of {MAX_LENGTH:,}")
-            return tuple([self.item.accept(item) for item in value]) if self.item else self._chosen(str.__str__(value))
+            return self.item._accept_all(value) if self.item else self._chosen(str.__str__(value))
         raise ValueError(f"must be {self}, not {'null' if value is None else repr(value)[:60]}")
+
+    def _accept_all(self, values: Any) -> tuple[Any, ...]:
+        if self.kind not in ("str", "list"):
+            return tuple([self.accept(value) for value in values])
+        items, size = [], 0
+        for value in values:  # items can share their contents, so a short list can stand for a vast one
+            items.append(item := self.accept(value))
+            if (size := size + _size(item)) > MAX_SIZE:
+                raise ValueError(f"holds more than the limit of {MAX_LENGTH:,} items or {MAX_SIZE:,} characters")
+        return tuple(items)
 
     def _chosen(self, value: Any) -> Any:
         if self.choices and value not in self.choices:
@@ -65,6 +76,12 @@ class ValueType(NamedTuple):
 STR, INT, FLOAT, BOOL = ValueType("str"), ValueType("int"), ValueType("float"), ValueType("bool")
 NULL, FACT, UNKNOWN = ValueType("null", nullable=True), ValueType("fact"), ValueType("unknown")
 SCALARS = {"str": STR, "int": INT, "float": FLOAT, "bool": BOOL}
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, tuple):
+        return MAX_SIZE // MAX_LENGTH * len(value) + sum(map(_size, value))
+    return len(value) if isinstance(value, str) else 0
 
 
 def sentence(start: str, error: ValueError) -> str:

@@ -48,6 +48,10 @@ class _Generator:
         self.count = 0
         # Each program leaves some features out, so that the others meet more often.
         self.weights = self.thinned(CONDITIONS | ({} if for_clips else OWN_CONDITIONS), keep=["pattern"])
+        # The engine fires some plain rules in batches.
+        self.is_plain = self.chance(0.2)
+        if self.is_plain:
+            self.weights = {"pattern": 30, "test": 4, "not": 10} | ({} if for_clips else {"aggregate": 5})
         kinds = "iiii" + "".join(kind for kind in "xsbnl" if self.chance(0.4))
         self.types = {f"t{number}": self.slots(kinds) for number in range(self.random.randint(2, 4))}
         # Types of one level may derive each other. Only lower levels can be negated or aggregated.
@@ -55,7 +59,11 @@ class _Generator:
             name: number if for_clips else self.random.randint(0, 2) for number, name in enumerate(self.types)
         }
         self.modules = MODULES if self.chance(0.25) else []
-        self.deriving = 0 if for_clips and self.modules else self.pick([0, 0.4, 0.6, 0.6, 0.8])
+        self.deriving = (
+            0
+            if (for_clips and self.modules) or (self.is_plain and self.chance(0.6))
+            else self.pick([0, 0.4, 0.6, 0.6, 0.8])
+        )
         self.derived = [name for name in list(self.types)[1:] if self.chance(0.6)] or ["t1"]
         self.derived *= bool(self.deriving)
         if not for_clips and self.chance(0.5):  # everything derived may then be recursive, and negate the rest
@@ -103,6 +111,8 @@ class _Generator:
             scope = {"$i0": None}
             program["queries"] = [{"name": "q", "given": {"i0": "int"}, "when": self.conditions(scope, timed=False)}]
         weights = self.thinned(CALLS | ({} if self.for_clips else OWN_CALLS), keep=["add", "run", "advance"])
+        if self.is_plain and not self.for_clips:
+            weights["expire"] = 15
         if not self.modules:
             weights.pop("focus", None)
         if "queries" not in program:
@@ -123,7 +133,7 @@ class _Generator:
             case "expire":
                 return [name, which, *self.pick([("ticks", 1), ("ticks", 2), ("seconds", 1.5)])]
             case "run":
-                return [name, self.pick([1, 1, 2, 4, 8])]
+                return [name, self.pick([1, 1, 2, 4, 8] + [12, 12] * self.is_plain)]
             case "advance":
                 return [name, self.pick([0.0, 0.5, 1.0, 1.0])]
             case "focus":
@@ -157,6 +167,10 @@ class _Generator:
         if self.chance(0.02):
             when, scope = [], {}
         then = [self.action(scope) for _ in range(self.pick([1, 1, 1, 2, 2, 3]) * fires)]
+        if not derived and "add" in then[0] and self.chance(0.25):  # add it unless one like it is there
+            ((added, slots),) = then[0]["add"].items()
+            alike = {slot: value for slot, value in slots.items() if value in list(scope) and self.chance(0.7)}
+            when.append({"not": {added: alike}})
         if derived:
             peers = [name for name in self.derived if self.levels[name] >= top]
             types = [derived, *[self.pick(peers)] * self.chance(0.15)]
@@ -284,13 +298,15 @@ class _Generator:
                 scope[again[0]] = None
             elif roll < 0.35 and same:
                 slots[slot] = self.pick(same)
-            elif roll < 0.42 and same and kind in "ix":
-                slots[slot] = self.bounded(kind, scope)
+            elif roll < 0.44 and same and kind in "ix":
+                step = f"{self.expression('i', scope)} {self.pick('+-')} 1"
+                slots[slot] = self.pick([self.bounded(kind, scope), step])
             elif roll < 0.84:
                 slots[slot] = self.fresh(kind, scope)
             elif roll < 0.9:
                 slots[slot] = self.pick(VALUES[kind])
         if self.chance(0.1 * (not self.for_clips) if depth else 0.5):
+            slots = {slot: value for slot, value in slots.items() if value is not None}  # or $f.slot is a constant null
             return {name: slots, "as": self.fresh("f", scope, name)}
         return {name: slots}
 
@@ -310,7 +326,10 @@ class _Generator:
             guards = self.pick([[{"not": {"test": f"not {guard}"}}], [{"any": guards}], [{"exists": guards}]])
         between = [self.pattern(scope, below, depth) for _ in self.some(0, 1)]
         owner = self.pick(self.usable(below[0]))
-        if (slots := [slot for slot in self.types[owner] if slot[0] == "i"]) and self.chance(0.4):
+        slots = [slot for slot in self.types[owner] if slot[0] == "i"]
+        if slots and name[1] == "i" and not self.for_clips and self.chance(0.4):  # a part that could stand alone
+            return [*guards, *between, {"exists": [{owner: {self.pick(slots): name}}, {"test": f"{risk} > 1"}]}]
+        if slots and self.chance(0.4):
             return [*guards, *between, {owner: {self.pick(slots): risk}}]
         if self.chance(0.5):
             return [*guards, *between, {"let": {self.fresh("i", scope): risk}}]
@@ -335,7 +354,7 @@ class _Generator:
         return branches
 
     def aggregate(self, scope, conditions, inner):
-        function = self.pick(["count", "count", "sum", "min", "max", "mean", "collect"])
+        function = self.pick(["count"] * (12 if self.is_plain else 2) + ["sum", "min", "max", "mean", "collect"])
         if function == "count":
             return {"count": conditions, "as": self.fresh("i", scope)}
         kind = "x" if function != "collect" and self.variables("x", inner) and self.chance(0.6) else "i"

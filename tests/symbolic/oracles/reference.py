@@ -7,6 +7,7 @@ anew each time memory settles.
 import ast
 import math
 import re
+import statistics
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -16,10 +17,10 @@ MOST_FACTS = 70
 MOST_STEPS = 150_000
 KEYWORDS = ("test", "let", "each", "not", "exists", "any", "forall", "count", "best", "held", "recently")
 FOLDS = {
-    "sum": math.fsum,
+    "sum": lambda values: (math.fsum if float in map(type, values) else sum)(values),
     "min": min,
     "max": max,
-    "mean": lambda values: math.fsum(values) / len(values),
+    "mean": lambda values: float(statistics.mean(values)),
     "collect": lambda values: tuple(sorted(values)),
 }
 NAMES = {
@@ -315,8 +316,6 @@ class Reference:
         if not found and head in ("min", "max", "mean"):
             return []
         value = len(found) if head == "count" else FOLDS[head]([value_of(body, match.bindings) for match in found])
-        if head == "sum" and self.is_whole(body):
-            value = int(value)
         return [Match({named: value}, (value,))]
 
     @staticmethod
@@ -325,11 +324,6 @@ class Reference:
         own = {name: value for name, value in bindings.items() if name not in outer}
         slots = [own[name].values[slot] for name, slot in sorted(rule.slots_read) if name in own]
         return (*(getattr(own[name], "age", own[name]) for name in sorted(own)), *slots)
-
-    @staticmethod
-    def is_whole(expression):
-        """The generator starts the name of a float with x."""
-        return not re.search(r"\$x|\.x|\d\.\d|[^/]/[^/]|sqrt|float", str(expression))
 
     def pattern(self, rule, name, condition, bindings):
         binds, known, late = {}, {}, {}

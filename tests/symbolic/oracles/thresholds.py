@@ -16,7 +16,13 @@ CHOICES = {
     "firing.FIRST_SWEEP": [0],
     "clock.FIRST_SWEEP": [0],
     "tables.SMALL": [0],
-    "engine.BATCH": [1, 2, 3],
+    "firing.MANY": [0, 0, 1],
+    "matchers.SMALL_CROWD": [0, 0, 1],
+    "engine.BATCH": [1, 3, 100, 100],
+    "engine.RUNS_BETWEEN_LOOKS": [1, 2],
+    "engine.WAITING_IN_A_RUN": [0],
+    "buckets.LONGEST_LIST": [2],
+    "table_code.LONGEST_LIST": [2],
 }
 
 
