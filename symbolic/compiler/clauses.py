@@ -144,7 +144,7 @@ class Lowered:
     clauses: list[Clause] = field(default_factory=list)
     acting: list[ActingClause] = field(default_factory=list)
     queries: dict[str, list[Literal]] = field(default_factory=dict)  # the first literal scans the arguments
-    strata: list[list[str]] = field(default_factory=list)  # the targets of clauses, each after those it needs
+    strata: list[list[str]] = field(default_factory=list)  # tables and views, each after those it needs
 
     @cached_property
     def readers(self) -> dict[str, list[Clause | ActingClause]]:

@@ -30,7 +30,7 @@ from exgate.symbolic.compiler.clauses import (
     names_in,
     outputs,
 )
-from exgate.symbolic.compiler.timers import timer_for
+from exgate.symbolic.compiler.timers import AT_ONCE, timer_for
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.cycles import components
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, is_partial, python_source, variables_of
@@ -58,13 +58,7 @@ class _Lowering:
             self.rule = query.name
             given = self.scratch(list(query.given.slots), query.where)
             self.result.queries[query.name] = self.flatten(query.when, [given])
-        needs: dict[str, list[str]] = {}
-        for clause in self.result.clauses:
-            reads = [
-                part for part in clause.body if isinstance(part, Lookup) or (isinstance(part, Scan) and not part.weak)
-            ]
-            needs.setdefault(clause.target, []).extend(part.source for part in reads)
-        self.result.strata = components(needs)
+        self.result.strata = _strata(self.result)
 
     def fresh(self, kind: ValueType = UNKNOWN) -> Variable:
         return Variable(f"{HIDDEN}{next(self.serial)}", kind)
@@ -236,6 +230,24 @@ class _Lowering:
             if unbound and unbound & ir.mentioned_by([condition]).keys():
                 return False
         return not unbound
+
+
+def _strata(lowered: Lowered) -> list[list[str]]:
+    """The record of a `recently` is a stratum too, so that what reads it never sees a tick without its new matches."""
+
+    def reads(body: list[Literal]) -> list[str]:
+        return [part.source for part in body if isinstance(part, Lookup) or (isinstance(part, Scan) and not part.weak)]
+
+    needs: dict[str, list[str]] = {}
+    for clause in lowered.clauses:
+        needs.setdefault(clause.target, []).extend(reads(clause.body))
+    records = {clause.rule.name: reads(clause.body) for clause in lowered.acting if clause.rule.module == AT_ONCE}
+    strata = components(needs)
+    if not records:
+        return strata
+    # A cycle through a record is no recursion: its strata keep their order, and the record comes after them.
+    place = {name: number for number, names in enumerate(components(needs | records)) for name in names}
+    return sorted([*strata, *([name] for name in records)], key=lambda names: place[names[0]])
 
 
 def _variables(names: Iterable[str]) -> tuple[Variable, ...]:

@@ -33,7 +33,7 @@ ALL = -1  # as a number of firings
 class Network:
     """`work` is a heap of the ranks of the `steps` that must run before memory is settled.
 
-    In rank order: an earlier overflow, the strata, failed expressions, the rules behind `recently`, and reviews.
+    In rank order: an earlier overflow, the strata and the rules behind `recently`, failed expressions, and reviews.
     """
 
     def __init__(self, program: Program, journal: Journal, max_facts: int, profiler: Profiler | None) -> None:
@@ -67,6 +67,9 @@ class Network:
     def _build_strata(self) -> None:
         lowered = self.lowered
         ranks = {name: rank for rank, names in enumerate(lowered.strata, len(self.steps)) for name in names}
+        self.timer_ranks = {
+            clause.rule.name: ranks.pop(clause.rule.name) for clause in lowered.acting if clause.rule.module == AT_ONCE
+        }
         self.views |= {name: View(shape, self, ranks[name]) for name, shape in lowered.views.items()}
         derived = {
             name: DerivedTable(lowered.types[name], self, ranks[name]) for name in ranks if name in lowered.types
@@ -78,6 +81,9 @@ class Network:
             sink = table_sink(clause, table) if table else view_sink(clause, self.views[clause.target])
             self.matchers.append(Matcher(self, clause.rule, clause.body, sink))
         for names in lowered.strata:
+            if names[0] in self.timer_ranks:
+                self._add_step(self._raise_overflow)  # keeps the place until its rule is built
+                continue
             first = derived.get(names[0]) or self.views[names[0]]
             if isinstance(first, DerivedTable) and first.is_recursive:
                 self._add_step(RecursiveStratum([derived[name] for name in names], self).publish)
@@ -89,8 +95,8 @@ class Network:
     def _build_rules(self) -> None:
         for clause in self.lowered.acting:
             if clause.rule.module == AT_ONCE:
-                rule = ActingRule(clause, self, self.work, len(self.steps))
-                self._add_step(partial(self._fire_timer, rule))
+                rule = ActingRule(clause, self, self.work, self.timer_ranks[clause.rule.name])
+                self.steps[rule.rank] = partial(self._fire_timer, rule)
             else:
                 rule = ActingRule(clause, self, self.agendas.setdefault(clause.rule.module, []), len(self.rules))
             self.rules.append(rule)
@@ -121,9 +127,9 @@ class Network:
         while work:
             steps[heappop(work)]()
 
-    def settle_strata(self) -> None:
-        """Bring derived facts up to date, and leave the later steps waiting."""
-        while self.work and self.work[0] < self.strata_end:
+    def settle_strata(self, end: int = 0) -> None:
+        """Bring derived facts up to date, or those below the rank `end`, and leave the later steps waiting."""
+        while self.work and self.work[0] < (end or self.strata_end):
             self.steps[heappop(self.work)]()
 
     def fire(self, most: int) -> int:

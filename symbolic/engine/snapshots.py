@@ -68,12 +68,14 @@ def apply_snapshot(network: Network, snapshot: Snapshot) -> None:
         network.focus([module for module in reversed(snapshot["focus"]) if module in network.agendas])
         for fact in snapshot["facts"]:
             _restore_fact(network, fact)
-        network.settle_strata()
-        for rule in network.rules:
+        # The rule behind a `recently` fires while memory settles, so it must learn what is old before its turn.
+        for rule in sorted(network.rules, key=lambda rule: network.timer_ranks.get(rule.rule.name, network.strata_end)):
+            network.settle_strata(network.timer_ranks.get(rule.rule.name, 0))
             if done := {json.dumps(key) for key in snapshot["fired"].get(_fingerprint(rule), ())}:
                 rule.sweep()
                 rule.waiting[:] = [match for match in rule.waiting if json.dumps(_match_key(rule, match)) not in done]
                 heapify(rule.waiting)
+        network.settle_strata()
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"the saved memory is damaged: {type(error).__name__}: {error}.") from None
     network.derived = 0

@@ -26,3 +26,33 @@ def test_a_fact_changed_to_equal_a_derived_one_still_expires(engine_for):
     assert len(engine.facts("mark")) == 1
     engine.advance()
     assert engine.facts("mark") == []
+
+
+def test_recently_holds_without_a_break_while_new_matches_replace_old_ones(engine_for):
+    engine = engine_for("""
+        types: {ping: {n: int}, alive: {}, greeting: {}}
+        rules:
+          - {name: alive, when: [{recently: ping, times: 2, within: 2}], then: [derive: alive]}
+          - {name: greet, when: [alive], then: [add: greeting]}
+    """)
+    firings = []
+    for tick in range(5):
+        engine.add("ping", n=tick)
+        firings.append(engine.run().firings)
+        engine.restore(engine.snapshot())
+        engine.advance()
+    assert firings == [0, 1, 0, 0, 0]
+
+
+def test_a_mean_of_very_large_floats_does_not_overflow(engine_for):
+    engine = engine_for("""
+        types: {value: {x: float}, middle: {x: float}}
+        facts: [value: {x: 1.0e308}, value: {x: 1.5e308}]
+        rules: [{name: mean, when: [{mean: $x, over: {value: {x: $x}}, as: $m}], then: [derive: {middle: {x: $m}}]}]
+    """)
+    assert [fact.x for fact in engine.facts("middle")] == [1.25e308]
+
+
+def test_reading_an_expression_gives_no_python_warning(engine_for, recwarn):
+    engine_for(r"""rules: [{name: r, when: [test: len('\d') == 2], then: [halt]}]""")
+    assert list(recwarn) == []

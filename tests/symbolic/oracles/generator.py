@@ -19,7 +19,7 @@ VALUES = {
     "l": [[], [1], [0, 2], [1, 1], [2, 0]],
 }
 CONDITIONS = {"pattern": 30, "test": 8, "let": 3, "guarded": 3, "not": 8, "exists": 4, "any": 4, "forall": 3}
-OWN_CONDITIONS = {"each": 2, "aggregate": 7, "best": 3, "held": 2, "recently": 2}  # CLIPS has none of these
+OWN_CONDITIONS = {"each": 2, "aggregate": 7, "best": 3, "held": 3, "recently": 3}  # CLIPS has none of these
 CALLS = {"add": 30, "remove": 13, "change": 16, "run": 22, "focus": 2, "read": 5}
 OWN_CALLS = {"advance": 14, "expire": 2, "query": 3, "reload": 2, "save": 1, "restore": 2, "reset": 0.5, "agenda": 2}
 MODULES = ["main", "one", "two"]

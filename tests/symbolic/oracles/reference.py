@@ -411,10 +411,8 @@ class Reference:
     def note_new_matches(self, level):
         """For each `recently` whose types are complete below this level, inner ones first."""
         for rule, timer in reversed(self.timers("recently")):
-            read = walk(timer.conditions)
-            if level == max([self.levels[head_of(c)] + 1 + below for c, below in read if head_of(c) in self.types]) or (
-                level > max(self.levels.values())
-            ):
+            read = [head_of(condition) for condition, _ in walk(timer.conditions)]
+            if level == 1 + max(self.levels[name] for name in read if name in self.types):
                 holding = self.holding(rule, timer)
                 timer.moments += [(self.clock, row) for identity, row in holding.items() if identity not in timer.seen]
                 timer.seen = set(holding)
