@@ -117,7 +117,7 @@ class Gated(nn.Module):
         with ExitStack() as hooks:
             for (layer, gate), *setting in settings:
                 hook = partial(apply, gate, *setting)
-                hooks.enter_context(self.model.get_submodule(layer).register_forward_hook(hook))
+                hooks.enter_context(self.model.get_submodule(layer).register_forward_hook(hook, prepend=True))
             yield
 
     def below(self, inputs: Tensor) -> Tensor:

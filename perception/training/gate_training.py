@@ -1,7 +1,8 @@
 """Trains the gates of any gated classifier, all categories in the same batches."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from torch.nn import functional
 from exgate.errors import InputError
 from exgate.perception.gates.gate import gain_and_shift
 from exgate.perception.gates.gated import Gated
+from exgate.perception.gates.layers import activations_of
 from exgate.perception.training.loop import Trainer
 from exgate.perception.training.losses import cued_loss
 
+SAMPLE = 16  # inputs on which the layers are measured
 ABSENT_SHARE = 0.2  # of the cues: these are drawn without regard to the picture
 
 
@@ -28,7 +31,7 @@ def train_gates(
     joint: bool | Iterable[nn.Parameter] = False,
     epochs: float = 5,
     batch: int = 32,
-    rate: float = 0.02,
+    rate: float = 0.015,
     joint_rate: float = 1e-3,
     cue_blind: bool = False,
     example: Tensor | None = None,
@@ -66,8 +69,9 @@ def train_gates(
         with gated.applying(*setting, enter=None if example is None else lambda fresh: batch.to(fresh.dtype)):
             return _logits_of(gated.model(batch if example is None else example))
 
-    with torch.no_grad(), _learning(gated.model, [], statistics=False):
-        classes = logits(torch.as_tensor(inputs[np.arange(1)]).to(device), torch.tensor([0])).shape[1]
+    sample = np.linspace(0, len(inputs) - 1, min(len(inputs), SAMPLE), dtype=np.intp)
+    with torch.no_grad(), _learning(gated.model, [], statistics=False), change.measuring(gated):
+        classes = logits(torch.as_tensor(inputs[sample]).to(device), torch.zeros(1, len(names))).shape[1]
     members = torch.tensor([[index in gated.categories[name] for index in range(classes)] for name in names])
 
     def loss(rows: NDArray[np.intp], random: np.random.Generator) -> Tensor:
@@ -97,11 +101,28 @@ class _Change(nn.Module):
 
     def __init__(self, gated: Gated, names: Sequence[str]) -> None:
         super().__init__()
-        self.own = nn.Parameter(torch.stack([torch.cat([*gated.gate_parameters(name)], 1) for name in names]).detach())
+        self.start = torch.stack([torch.cat([*gated.gate_parameters(name)], 1) for name in names]).detach()
+        self.unit = torch.ones_like(self.start[0])
+        self.own = nn.Parameter(torch.zeros_like(self.start))
         self.shared = nn.Parameter(torch.zeros_like(self.own[0]))
 
     def rows(self) -> Tensor:
-        return self.own + self.shared
+        return self.start + self.unit * (self.own + self.shared)
+
+    @contextmanager
+    def measuring(self, gated: Gated) -> Iterator[None]:
+        """A pass within this sets the unit of each shift to its layer's spread, so one rate suits every layer."""
+
+        def note(unit: Tensor, axis: int, module: nn.Module, inputs: Any, output: Any) -> None:
+            channels = activations_of(output).movedim(axis, 0).flatten(1).float()
+            unit[1:] = channels.std(1, correction=0).mean() + 1e-3
+
+        units = torch.split(self.unit, [site.channels for site in gated.sites], 1)
+        with ExitStack() as hooks:
+            for unit, site in zip(units, gated.sites, strict=True):
+                layer = gated.model.get_submodule(site.layer)
+                hooks.enter_context(layer.register_forward_hook(partial(note, unit, site.axis)))
+            yield
 
     @torch.no_grad()
     def write(self, gated: Gated, names: Sequence[str]) -> None:
