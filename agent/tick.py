@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exgate.agent.acting.actions import Action, Deed, Ended, Skill, carry_out
 from exgate.agent.acting.go_to import go_to
 from exgate.agent.intake import FactData, Facts, take_in
 from exgate.agent.seeing.evidence import Evidence
-from exgate.agent.seeing.eyes import Eyes, Look, fingerprint
+from exgate.agent.seeing.eyes import Eyes, Look, View, fingerprint
+from exgate.agent.seeing.requests import ask
+from exgate.agent.seeing.tracks import Tracks
 from exgate.agent.settings import Settings
 from exgate.errors import InputError
 from exgate.symbolic import Engine, Event, Fact, Program
+
+if TYPE_CHECKING:
+    from exgate.symbolic.explain.reasons import Reason
 
 SKILLS: Mapping[str, Skill] = {"go_to": go_to}
 RECENT_TICKS = 1000
@@ -78,6 +83,7 @@ class Agent:
     def _start(self) -> None:
         self.recent: deque[Tick] = deque(maxlen=RECENT_TICKS)
         self._evidence = Evidence(self.engine, self.settings)
+        self._tracks = Tracks(self.engine)
         self._awaited: deque[Look] = deque()
         self._results: list[FactData] = []
 
@@ -131,6 +137,17 @@ class Agent:
         )
         return [deed.outcome for deed in deeds if isinstance(deed.outcome, Action)]
 
+    def why(self, subject: str | Fact | None = None, tick: int | None = None, /, **slots: Any) -> Reason:
+        """As `Engine.why`, but on through beliefs, percepts and cues. With no subject, a tick's acts and cues."""
+        from exgate.agent.explain.sources import explain_agent
+
+        explainer = explain_agent(self)
+        return explainer.why_tick(tick) if subject is None else explainer.why(subject, tick, **slots)
+
+    def why_not(self, subject: str | Fact, tick: int | None = None, /, **slots: Any) -> Reason:
+        """Like `why`, but about the latest tick unless another is given."""
+        return self.why(subject, self.engine.tick if tick is None else tick, **slots)
+
     def _chosen_cues(self) -> tuple[Fact, ...]:
         by_category: dict[str | None, Fact] = {}
         for cue in sorted(self.engine.facts("cue"), key=lambda cue: -cue.priority):
@@ -142,11 +159,11 @@ class Agent:
             return
         if self.eyes is None:
             raise InputError("this agent was given a frame but has no eyes. Pass them as Agent(program, eyes).")
-        categories = [cue.category for cue in cues if cue.category is not None]
-        percepts = self.eyes.see(frame, cue=categories if len(categories) > 1 else next(iter(categories), None))
-        place = next((pose.place for pose in reversed(self.engine.facts("pose"))), "")
+        pose = next(reversed(self.engine.facts("pose")), None)
+        place, view = getattr(pose, "place", ""), View(getattr(pose, "view", ()), getattr(pose, "zoom", 1.0))
+        percepts = ask(self.eyes, frame, cues, view)
         taken = self.engine.seconds - age
-        self._awaited.append(Look(tuple(percepts), place, self.engine.tick, taken, fingerprint(frame)))
+        self._awaited.append(Look(tuple(percepts), place, self.engine.tick, taken, fingerprint(frame), cues, view))
 
     def _perceive(self, look: Look) -> list[Fact]:
         """A percept's lifetime counts from when its frame was taken, so one that comes too late never enters."""
@@ -177,6 +194,7 @@ class Agent:
         for fact in facts:
             engine.expire(fact, **left)
         self._evidence.weigh(look)
+        self._tracks.follow(look)
         return facts
 
     def _take_events(self) -> list[Event]:

@@ -34,7 +34,7 @@ class Script:
         if errors:
             raise InputErrors(errors)
 
-    def see(self, frame: int, cue: str | None = None) -> list[Percept]:
+    def see(self, frame: int, cue: str | None = None, **search: object) -> list[Percept]:
         now = [line.percept for line in self.lines if frame in line.ticks]
         always = [line.percept for line in self.lines if not line.ticks]
         noticed = [percept for percept in now + always if percept.cue is None]

@@ -5,17 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
-from rich.color import Color
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
-from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
 from exgate.agent.trace.reading import Memory
 from exgate.agent.trace.records import Record
-from exgate.agent.trace.thumbnails import decode_thumbnail
+from exgate.commands.blocks import picture_lines
 from exgate.commands.output import plain
 from exgate.symbolic import Fired, Program, event_from_json
 
@@ -119,17 +116,7 @@ class View:
         return Text("\n", no_wrap=True).join(lines)
 
     def _camera(self) -> Text:
-        image = decode_thumbnail(self._tick["frame"]["thumbnail"]).resize((CAMERA_PIXELS, CAMERA_PIXELS))
-        pixels = np.asarray(image).tolist()
-        lines = [
-            Text.assemble(
-                *(
-                    ("\N{UPPER HALF BLOCK}", Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower)))
-                    for upper, lower in zip(*rows, strict=True)
-                )
-            )
-            for rows in zip(pixels[::2], pixels[1::2], strict=True)
-        ]
+        lines = picture_lines(self._tick["frame"]["thumbnail"], CAMERA_PIXELS)
         return Text("\n", no_wrap=True).join(lines)
 
     def _legend(self) -> Text:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from exgate.commands.output import JsonOption, console, print_json, print_text
+from exgate.commands.profile_table import ProfileOption, profile_text, profile_to_json
 
 if TYPE_CHECKING:
     from exgate.scenarios import Outcome, Simulation
@@ -32,15 +33,18 @@ def run(
         bool | None, typer.Option("--live/--no-live", help="Show the run as it goes. By default, on a terminal.")
     ] = None,
     speed: Annotated[float, typer.Option(min=0, help="Ticks a second in the live view; 0 is full speed.")] = 10,
+    profile: ProfileOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Run a scenario, and judge it by its expectations."""
     from exgate.agent.trace.records import FILE_NAME
     from exgate.scenarios.running.trace_file import new_run_folder, trace_file
+    from exgate.symbolic import Engine
 
     simulation = _prepare(scenario, overrides or [], plugin or [])
     seed = simulation.scenario.settings.seed if seed is None else seed
     folder = out or new_run_folder(simulation.scenario.name, seed)
+    engine = Engine(simulation.scenario.program, record=True, profile=profile)
     with ExitStack() as stack:
         observers = [stack.enter_context(trace_file(folder))]
         if live or (live is None and not as_json and sys.stdout.isatty()):
@@ -49,11 +53,14 @@ def run(
             observers.append(
                 stack.enter_context(live_view(console(stderr=as_json), simulation.scenario.program, speed))
             )
-        outcome = simulation.run(seed, observers)
+        outcome = simulation.run(seed, observers, engine)
     if as_json:
-        print_json({**asdict(outcome), "trace": str(folder / FILE_NAME)})
+        costs = {"profile": profile_to_json(engine.profile())} if profile else {}
+        print_json({**asdict(outcome), "trace": str(folder / FILE_NAME), **costs})
     else:
         print_text(f"{_summary(outcome)}\nTrace: {folder / FILE_NAME}")
+        if profile:
+            print_text(profile_text(engine.profile()))
     if not outcome.passed:
         raise typer.Exit(1)
 

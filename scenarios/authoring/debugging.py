@@ -93,9 +93,9 @@ class _RememberingEyes:
         self._eyes = eyes
         self._answers: dict[tuple[bytes, str], Sequence[Percept]] = {}
 
-    def see(self, frame: Any, cue: Any = None) -> Sequence[Percept]:
-        if (key := (frame.tobytes(), repr(cue))) not in self._answers:
-            self._answers[key] = self._eyes.see(frame, cue)
+    def see(self, frame: Any, cue: Any = None, **search: Any) -> Sequence[Percept]:
+        if (key := (frame.tobytes(), repr((cue, search)))) not in self._answers:
+            self._answers[key] = self._eyes.see(frame, cue, **search)
         return self._answers[key]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def stamps(paths: Iterable[str]) -> Stamps:
     return found
 
 
-def wait_for_change(paths: list[str], before: Stamps) -> None:
+def wait_for_change(paths: Collection[str], before: Stamps) -> None:
     """Returns once the files differ from `before` and have stopped changing."""
     latest = before
     while True:

@@ -19,8 +19,7 @@ SMALL = 16  # facts that are quicker to scan than to index
 
 
 def has_values(fact: Fact, slots: Mapping[str, Any]) -> bool:
-    values = fact._asdict()
-    return all(slot in values and values[slot] == value for slot, value in slots.items())
+    return all(getattr(fact, slot, None) == value for slot, value in slots.items())
 
 
 class Memory:
@@ -42,9 +41,6 @@ class Memory:
 
     def __contains__(self, fact: Fact) -> bool:
         return self._tables[fact._type].get(fact._row[0]) == fact
-
-    def has(self, kind: str) -> bool:
-        return bool(self._tables.get(kind))
 
     def find(self, kind: str, slots: Mapping[str, Any]) -> list[Fact]:
         """The facts with these values, oldest first."""

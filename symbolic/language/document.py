@@ -61,7 +61,7 @@ class Node:
         lines = self.document.lines
         text = lines[self.line] if self.line < len(lines) else ""
         column = min(self.column + self.quoted + offset, len(text))
-        return Location(self.document.name, self.line + 1, column + 1, length, text)
+        return tuple.__new__(Location, (self.document.name, self.line + 1, column + 1, length, text))  # for speed
 
     @property
     def key_where(self) -> Location:

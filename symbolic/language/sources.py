@@ -16,6 +16,7 @@ from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.document import Document, read_text
 
 ENTRY_POINTS = "exgate.rules"
+_OWN_PACKAGES = Path(__file__).parent.parent.parent
 SUFFIXES = (".yaml", ".yml", ".json")
 
 Source = str | Path | Mapping[str, Any] | Document
@@ -51,18 +52,25 @@ def _libraries() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
 
 
-def library_file(name: str) -> Path:
-    library, _, part = name.partition("/")
+def _published(library: str) -> Path:
     if library not in _libraries():
         hint = suggest(library, _libraries())
         raise InputError(f"there is no rule library '{library}'.{hint} A file's name must end in .yaml.")
     spec = find_spec(_libraries()[library])
     if spec is None or not spec.submodule_search_locations:
         raise InputError(f"the rule library '{library}' names {_libraries()[library]}, which is not a package.")
-    files = {f"{library}/{path.stem}": path for path in Path(spec.submodule_search_locations[0]).glob("*.yaml")}
-    if (key := f"{library}/{part or library}") not in files:
-        raise InputError(f"there is no rule library '{name}'.{suggest(name, files)}")
-    return files[key]
+    return Path(spec.submodule_search_locations[0])
+
+
+def library_file(name: str) -> Path:
+    library, _, part = name.partition("/")
+    folder = _OWN_PACKAGES / library / "rules"
+    if not (library.isidentifier() and folder.is_dir()):  # exgate's own need no search of all installed packages
+        folder = _published(library)
+    if (path := folder / f"{part or library}.yaml").parent == folder and path.is_file():
+        return path
+    known = [f"{library}/{path.stem}" for path in folder.glob("*.yaml")]
+    raise InputError(f"there is no rule library '{name}'.{suggest(name, known)}")
 
 
 class Sources:

@@ -34,7 +34,7 @@ def read_term(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
         items = [read_term(item, kind.item or UNKNOWN, f"an item of {what}", scope) for item in node.value]
         return list_term(items, node.where)
     text = node.value
-    if name := variable_name(node):
+    if "$" in text and (name := variable_name(node)):
         return scope.look_up(name, node.where)
     if "$" in text and VARIABLE.search(text.replace("$$", "")):
         return read_expression(node, scope)
@@ -66,8 +66,7 @@ def read_stored(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
 
 def read_constant(node: Node, kind: ValueType, what: str, scope: Scope) -> Any:
     """A value that is known at load."""
-    term = read_stored(node, kind, what, scope)
-    return None if variables_of(term) else _computed(term)
+    return _computed(read_stored(node, kind, what, scope))
 
 
 def read_slots(node: Node, declared: FactType | None, scope: Scope, *, whole: bool) -> dict[str, Term]:
@@ -109,12 +108,14 @@ def read_fact(node: Node, scope: Scope, *, whole: bool = True) -> tuple[str, dic
 def read_known_fact(node: Node, scope: Scope, *, whole: bool = True) -> tuple[str, dict[str, Any]]:
     """A fact whose values are known at load."""
     name, slots = read_fact(node, scope, whole=whole)
-    return name, {slot: None if variables_of(term) else _computed(term) for slot, term in slots.items()}
+    return name, {slot: _computed(term) for slot, term in slots.items()}
 
 
 def _computed(term: Term) -> Any:
     if isinstance(term, Constant):
         return term.value
+    if variables_of(term):  # an error has said that they have no value
+        return None
     try:
         return evaluate(term, {})
     except Exception as error:
@@ -122,7 +123,9 @@ def _computed(term: Term) -> Any:
 
 
 def _accepted(constant: Constant, kind: ValueType, what: str) -> Constant:
+    is_null = constant.value is None
     try:
-        return Constant(kind.accept(constant.value), kind._replace(nullable=constant.value is None), constant.where)
+        own = kind if kind.nullable == is_null else kind._replace(nullable=is_null)
+        return Constant(kind.accept(constant.value), own, constant.where)
     except ValueError as error:
         raise InputError(sentence(what, error), constant.where) from None

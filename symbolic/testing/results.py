@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from exgate.errors import Location
-from exgate.symbolic.testing.coverage import Coverage
 from exgate.symbolic.testing.judging import Failure
+from exgate.symbolic.testing.reach import Reach
 
 _NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
@@ -21,6 +21,7 @@ class Result(NamedTuple):
     status: Literal["passed", "failed", "error"]
     failures: tuple[Failure, ...] = ()
     seconds: float = 0.0
+    is_remembered: bool = False
 
     @property
     def account(self) -> str:
@@ -40,7 +41,7 @@ def place_to_json(where: Location | None) -> dict[str, Any]:
 
 class Report(NamedTuple):
     results: list[Result]
-    coverage: Coverage
+    coverage: Reach
 
     @property
     def passed(self) -> bool:

@@ -1,30 +1,25 @@
 """`exgate rules check`: every problem in rule files, in one pass."""
 
-from __future__ import annotations
+from exgate.commands.output import print_json, print_text
+from exgate.commands.rules.quick import parser_for, seldom_collecting
 
-import typer
-
-from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.commands.rules.options import PluginOption, Targets
-
-app = typer.Typer()
+SUMMARY = "Find mistakes in rules and their tests. With a scenario, also names that its model or world lacks."
 
 
-@app.command()
-def check(targets: Targets = None, plugin: PluginOption = None, as_json: JsonOption = False) -> None:
-    """Find mistakes in rules and their tests. With a scenario, also names that its model or world lacks."""
-    from exgate.scenarios.authoring import checking
+@seldom_collecting()
+def main(arguments: list[str]) -> int:
+    options = parser_for("check", SUMMARY).parse_intermixed_args(arguments)
+
+    from exgate.scenarios.authoring.checking import check
     from exgate.scenarios.authoring.project import Project
     from exgate.symbolic.language.functions import load_plugins
     from exgate.symbolic.language.spelling import counted
 
-    findings, files, rules = checking.check(Project(targets or ["."], load_plugins(plugin or ())))
-    if as_json:
+    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin)))
+    if options.json:
         print_json({"files": files, "rules": rules, "findings": [finding.to_json() for finding in findings]})
     else:
         problems = counted(len(findings), "problem") if findings else "No problems"
-        print_text(
-            "\n".join([*map(str, findings), f"{problems} in {counted(rules, 'rule')} ({counted(files, 'file')})."])
-        )
-    if findings:
-        raise typer.Exit(1)
+        summary = f"{problems} in {counted(rules, 'rule')} ({counted(files, 'file')})."
+        print_text("\n".join([*map(str, findings), summary]))
+    return 1 if findings else 0

@@ -11,7 +11,3 @@ PluginOption = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="FILE.py", help="A Python file or module whose functions rules may call."),
 ]
-Targets = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[PATH]...", help="Rule files, scenarios, folders or libraries. By default, this folder."),
-]

@@ -3,74 +3,76 @@
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, NoReturn
 
-import typer
-
-from exgate.commands.output import JsonOption, print_error, print_json, print_text
-from exgate.commands.rules.options import PluginOption, Targets
+from exgate.commands.output import print_error, print_json, print_text
+from exgate.commands.rules.quick import parser_for, seldom_collecting
 from exgate.errors import ExgateError, InputError, Location
 
 if TYPE_CHECKING:
     from exgate.symbolic.testing.results import Report
 
+SUMMARY = "Run the tests in rule files, and show which rules and conditions they did not reach."
 MOST_GAPS = 25
 
-app = typer.Typer()
+
+def main(arguments: list[str]) -> int:
+    parser = parser_for("test", SUMMARY)
+    parser.add_argument("-k", "--only", default="", metavar="TEXT", help="run only tests with this in their name")
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    parser.add_argument("--watch", action="store_true", help="run again whenever a file is saved")
+    parser.add_argument("--full-coverage", action="store_true", help="fail unless all rules and conditions are reached")
+    parser.add_argument("--fresh", action="store_true", help="also run tests that passed and have not changed since")
+    parser.add_argument("--max-firings", type=int, default=100_000, metavar="N", help="fail a run that takes more")
+    options = parser.parse_intermixed_args(arguments)
+    if options.max_firings < 1:
+        parser.error("--max-firings must be at least 1")
+    if not options.watch:
+        return 0 if _run(options, set()) else 1
+    try:
+        _watch(options)
+    except KeyboardInterrupt:
+        return 0
 
 
-@app.command("test")
-def run_tests(
-    targets: Targets = None,
-    only: Annotated[str, typer.Option("--only", "-k", metavar="TEXT", help="Only tests with this in their name.")] = "",
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Run again whenever a file is saved.")] = False,
-    full_coverage: Annotated[
-        bool, typer.Option("--full-coverage", help="Fail unless the tests reach every rule and condition.")
-    ] = False,
-    max_firings: Annotated[int, typer.Option(min=1, help="Stop a run that has not settled by then.")] = 100_000,
-    plugin: PluginOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Run the tests in rule files, and show which rules and conditions they did not reach."""
+@seldom_collecting()
+def _run(options: Namespace, read: set[str]) -> bool:
+    """Adds the names of the project's files to `read`."""
     from exgate.scenarios.authoring.project import Project
     from exgate.scenarios.authoring.suite import Suite
     from exgate.symbolic.language.functions import load_plugins
 
-    watched = dict.fromkeys([*(targets or ["."]), *(plugin or ())])
+    project, only = Project(options.targets, load_plugins(options.plugin)), options.only
+    read.update(file.name for file in project.files.values())
+    report = Suite(project, options.max_firings, remembers=not options.fresh).run(only)
+    if not report.results:
+        raise InputError(f"no test has '{only}' in its name." if only else "there are no `tests:` in these files.")
+    if options.junit:
+        _write_junit(report, options.junit)
+    passed = report.passed and not (options.full_coverage and report.coverage.gaps())
+    if options.json:
+        print_json(report.to_json() | {"passed": passed})
+    else:
+        print_text(_account(report, with_coverage=options.full_coverage or not only))
+    return passed
 
-    def once() -> bool:
-        project = Project(targets or ["."], load_plugins(plugin or ()))
-        watched.update(dict.fromkeys(file.name for file in project.files.values()))
-        report = Suite(project, max_firings).run(only)
-        if not report.results:
-            raise InputError(f"no test has '{only}' in its name." if only else "there are no `tests:` in these files.")
-        if junit:
-            _write_junit(report, junit)
-        passed = report.passed and not (full_coverage and report.coverage.gaps())
-        if as_json:
-            print_json(report.to_json() | {"passed": passed})
-        else:
-            print_text(_account(report, with_coverage=full_coverage or not only))
-        return passed
 
-    if not watch:
-        raise typer.Exit(0 if once() else 1)
-
+def _watch(options: Namespace) -> NoReturn:
     from exgate.scenarios.authoring.watching import stamps, wait_for_change
 
+    watched = {*options.targets, *options.plugin}
     while True:
         before = stamps(watched)
         try:
-            once()
+            _run(options, watched)
         except ExgateError as error:
             print_error(error)
         sys.stdout.flush()
+        before = stamps(watched) | before  # a file that was saved during the run counts as changed
         print_error("Watching for changes. Press Ctrl-C to stop.\n")
-        known = set(before)
-        before |= {path: stamp for path, stamp in stamps(watched).items() if path not in known}
-        wait_for_change(list(watched), before)
+        wait_for_change(watched, before)
 
 
 def _write_junit(report: Report, path: Path) -> None:
@@ -104,8 +106,12 @@ def _account(report: Report, *, with_coverage: bool) -> str:
         rules, conditions = coverage.rules, coverage.conditions
         lines.append(
             f"Reached {rules.reached} of {counted(rules.total, 'rule')} and "
-            f"{conditions.reached} of {counted(conditions.total, 'condition')}."
+            f"{conditions.reached:,} of {counted(conditions.total, 'condition')}."
         )
-    counts = [f"{statuses.count('passed')} passed", f"{statuses.count('failed')} failed" * ("failed" in statuses)]
+    unchanged = sum(result.is_remembered for result in report.results)
+    counts = [
+        f"{statuses.count('passed')} passed" + f" ({unchanged} unchanged since they last ran)" * bool(unchanged),
+        f"{statuses.count('failed')} failed" * ("failed" in statuses),
+    ]
     counts += [counted(statuses.count("error"), "error")] * ("error" in statuses)
     return "\n".join([*lines, f"{', '.join(filter(None, counts))}."])
