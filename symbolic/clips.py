@@ -217,10 +217,14 @@ class _RuleWriter:
             plain = isinstance(term, Variable) and text == _variable(term)
             if isinstance(term, Constant) and _alike(kind, term.type) and (kind.nullable or term.value is not None):
                 field = _literal(term.value, term.where)
-            elif plain and _alike(kind, term.type):
-                field = text
-            elif kind.kind == term.type.kind in ("int", "str") and {v.name for v in variables_of(term)} <= before:
-                field = f"={text}" if text.startswith("(") else text
+            elif plain and _alike(kind, term.type) and (term.type.nullable or not kind.nullable):
+                field = text  # not in a slot that may be nil, which CLIPS might read for it before comparing the two
+            elif (
+                text[0] == "("
+                and kind.kind == term.type.kind in ("int", "str")
+                and {v.name for v in variables_of(term)} <= before
+            ):
+                field = f"={text}"
             else:
                 field = f"{'$' * bool(kind.item)}?slot/{next(self.numbers)}"
                 tests.append(_call("test", _equal(field, kind, text, term.type, term.where)))

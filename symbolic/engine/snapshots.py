@@ -61,7 +61,7 @@ def apply_snapshot(network: Network, snapshot: Snapshot) -> None:
     if not isinstance(snapshot, dict) or snapshot.get("format") != FORMAT:
         raise InputError("this is not working memory that exgate saved.")
     if snapshot.get("version") != VERSION:
-        raise InputError(f"this exgate reads version {VERSION} of saved memory, not {snapshot.get('version')}.")
+        raise InputError(f"this exgate reads version {VERSION} of saved memory, not {snapshot.get('version')!r}.")
     try:
         clock, saved = network.clock, snapshot["clock"]
         clock.tick, clock.seconds, clock.last_id = int(saved["tick"]), float(saved["seconds"]), int(saved["last_id"])
