@@ -258,3 +258,27 @@ def test_derivation_without_end_names_its_rule(engine_for):
     )
     with pytest.raises(RunError, match=r"over 500 facts of type number.*'count-up'"):
         engine.run()
+
+
+def test_each_of_many_firings_sees_what_the_one_before_it_added(engine_for):
+    engine = engine_for("""
+        types: {bid: {n: int}, winner: {n: int}}
+        rules: [{name: choose, when: [bid: {n: $n}, not: winner], then: [add: {winner: {n: $n}}]}]
+    """)
+    for n in range(40):
+        engine.add("bid", n=n)
+    engine.run()
+    assert values(engine, "winner") == [(0,)]
+
+
+def test_a_fact_added_again_among_many_firings_no_longer_expires(engine_for):
+    engine = engine_for("""
+        types: {bid: {n: int}, seen: {n: int}}
+        rules: [{name: note, when: [bid: {n: $n}], then: [add: {seen: {n: $n}}]}]
+    """)
+    engine.expire(engine.add("seen", n=5), ticks=1)
+    for n in range(40):
+        engine.add("bid", n=n)
+    engine.run()
+    engine.advance()
+    assert len(engine.facts("seen")) == 40
