@@ -214,8 +214,12 @@ class _Lowering:
         self, conditions: list[ir.Condition], terms: list[Term], shared: list[str], body: list[Literal]
     ) -> bool:
         """Whether patterns bind each outer variable before it is read, and nothing needs the outer guards."""
-        computed = [term for part in ir.walk(conditions) for term in ir.terms_of(part)] + terms
-        computed = [term for term in computed if isinstance(term, Operation) or term in terms]
+        computed = terms + [
+            term
+            for part in ir.walk(conditions)
+            for term in ir.terms_of(part)
+            if isinstance(term, Operation) or not isinstance(part, ir.Pattern)
+        ]
         if body and any(map(is_partial, computed)):
             return False
         operands = {variable.name for term in computed for variable in variables_of(term)}

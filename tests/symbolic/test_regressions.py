@@ -56,3 +56,15 @@ def test_a_mean_of_very_large_floats_does_not_overflow(engine_for):
 def test_reading_an_expression_gives_no_python_warning(engine_for, recwarn):
     engine_for(r"""rules: [{name: r, when: [test: len('\d') == 2], then: [halt]}]""")
     assert list(recwarn) == []
+
+
+def test_a_null_in_a_nested_pattern_never_reaches_an_aggregate_of_an_outer_variable(engine_for):
+    engine = engine_for("""
+        types: {wanted: {n: int}, box: {n: {type: int, default: null}, label: str}}
+        facts: [box: {label: a}, box: {label: b}, wanted: {n: 1}]
+        rules:
+          - name: none
+            when: [wanted: {n: $n}, not: [box: {n: $n}, {max: $n, over: box, as: $most}]]
+            then: [halt]
+    """)
+    assert engine.run().firings == 1
