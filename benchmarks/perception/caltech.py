@@ -16,17 +16,19 @@ from exgate.perception.data.datasets import Dataset, load_dataset
 from exgate.perception.networks.classifier import Classifier
 
 GATED_TEST_PICTURES = 600
-FIRST_GATED_BLOCK = 8
+BLOCKS, BLOCKS_BELOW_THE_GATES = 12, 9
+CLEAN_ONLY = {"gates": False, "clutter": 0, "gate_layers": ["backbone"]}
 
 
 class Memory:
-    """Computes the frozen blocks below the gates once for each picture, however many seeds and parts meet it."""
+    """Computes the first frozen blocks once for each picture, however many seeds and parts meet it."""
 
-    def __init__(self) -> None:
+    def __init__(self, blocks: int) -> None:
+        self.blocks = blocks
         self.outputs: dict[bytes, torch.Tensor] = {}
 
     def __call__(self, classifier: Classifier) -> None:
-        *skipped, last = blocks = classifier.backbone.model.blocks[: FIRST_GATED_BLOCK + 1]
+        *skipped, last = blocks = classifier.backbone.model.blocks[: self.blocks]
         steps = [block.forward for block in blocks]
 
         def recall(tokens: torch.Tensor) -> torch.Tensor:
@@ -57,18 +59,18 @@ def keeping(dataset: Dataset, kept: np.ndarray) -> Dataset:
 
 
 def main(data: str, results: str, *parts: str) -> None:
-    dataset, memory = load_dataset(data), Memory()
+    dataset, below, whole = load_dataset(data), Memory(BLOCKS_BELOW_THE_GATES), Memory(BLOCKS)
 
     def gates(seed: int) -> dict[str, float]:
-        return measure(dataset, Recipe(seed=seed), GATED_TEST_PICTURES, adapt=memory)
+        return measure(dataset, Recipe(seed=seed), GATED_TEST_PICTURES, adapt=below)
 
     def accuracy(seed: int) -> dict[str, float]:
-        return measure(dataset, Recipe(seed=seed, gates=False), None, adapt=memory)
+        return measure(dataset, Recipe(seed=seed, **CLEAN_ONLY), None, adapt=whole)
 
     def strangers(seed: int) -> dict[str, float]:
         """Each seed leaves out another quarter of the classes."""
         known = keeping(dataset, np.random.default_rng(0).permutation(len(dataset.classes)) % 4 != seed)
-        return measure(known, Recipe(seed=seed, gates=False), None, tested_on=dataset, adapt=memory)
+        return measure(known, Recipe(seed=seed, **CLEAN_ONLY), None, tested_on=dataset, adapt=whole)
 
     for part in (gates, accuracy, strangers):
         if not parts or part.__name__ in parts:

@@ -19,7 +19,7 @@ from exgate.perception import Recipe, fit
 from exgate.perception.data.datasets import Dataset, load_dataset
 
 COUNTS = (20, 2, 5, 10)
-BACKBONE = Recipe(backbone="small-cnn", epochs=3, clutter=0, gates=False, validation=0.02)
+BACKBONE = Recipe(backbone="small-cnn", epochs=2.5, clutter=0, gates=False, validation=0.02)
 PICTURES_A_CLASS = 150
 CLUTTER_A_CATEGORY = 1500
 TEST_PICTURES = 2000

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 import yaml
@@ -70,7 +70,7 @@ def fit(
     as_json: JsonOption = False,
 ) -> None:
     """Train, calibrate and save a gated model. After a kill, the same command goes on where it stopped."""
-    options = locals() | {"gate_layers": gate_layer}
+    options: dict[str, Any] = locals() | {"gate_layers": gate_layer}
     require_extra("train", "torch", "timm", "onnx", "scipy")
     from exgate.perception.data.datasets import load_dataset
     from exgate.perception.training.recipe import Recipe

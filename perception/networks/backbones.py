@@ -108,9 +108,10 @@ def _timm_model(design: dict[str, Any], side: int, **loading: Any) -> nn.Module:
     if design["architecture"] not in timm.list_models():
         raise InputError(f"timm has no architecture '{design['architecture']}'. Upgrade timm.")
     # Text among the arguments could name a file to unpickle.
-    options = {key: value for key, value in design["sizes"].items() if isinstance(value, int | float | list)}
-    options |= {"num_classes": 0} | ({"img_size": side} if design["fixed_side"] else {})
-    return _TimmFeatures(timm.create_model(design["architecture"], **options, **loading))
+    sizes = {key: value for key, value in design["sizes"].items() if isinstance(value, int | float | list)}
+    options: dict[str, Any] = sizes | {"num_classes": 0, "pretrained": False} | loading
+    options |= {"img_size": side} if design["fixed_side"] else {}
+    return _TimmFeatures(timm.create_model(design["architecture"], **options))
 
 
 def _open_transformers(folder: Path, side: int | None) -> Backbone:

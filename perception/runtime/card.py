@@ -2,12 +2,13 @@
 
 import json
 import os
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from exgate.errors import InputError, Location, suggest
-from exgate.perception.runtime.folder import CARD_FILE, SHIPPED, find_model  # noqa: F401
+from exgate.perception.runtime.folder import CARD_FILE, find_model
 
 FORMAT = 1
 LARGEST_SIDE = 1024
@@ -25,6 +26,9 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+AnyCard = TypeVar("AnyCard", bound=Section)
+
+
 class Logistic(Section):
     """Log odds as a weighted sum of named signals."""
 
@@ -35,9 +39,11 @@ class Logistic(Section):
 class Detector(Section):
     """How one kind of attention answers a cue."""
 
-    gate_share: float = Field(0.0, ge=0, le=1)
+    gate_share: float = Field(default=0.0, ge=0, le=1)
     """How far the gated scores, rather than the uncued ones, choose the class."""
     presence: Logistic = Logistic()
+    offsets: dict[str, float] = {}
+    """Added to each category's log odds of presence, so that each has an even prior of its own."""
     naming: Logistic = Logistic()
     """That the chosen class is right, given that the category is there."""
     thresholds: dict[str, Thresholds] = {}
@@ -107,7 +113,13 @@ class Card(Section):
 
 def read_card(model: str | os.PathLike[str]) -> Card:
     """The card of a model folder or a shipped model."""
-    path = find_model(model) / CARD_FILE
+    return parse_card(find_model(model) / CARD_FILE, Card)
+
+
+def parse_card(path: Path, schema: type[AnyCard]) -> AnyCard:
+    """The default of the schema's `format` is the newest that it reads. Other kinds of model state their `kind`."""
+    newest = schema.model_fields["format"].default
+    wanted = schema.model_fields["kind"].default if "kind" in schema.model_fields else "gated"
     if path.stat().st_size > LARGEST_CARD:
         raise InputError(f"larger than {LARGEST_CARD >> 20} MB, so not a model's card.", Location(str(path)))
     try:
@@ -118,10 +130,12 @@ def read_card(model: str | os.PathLike[str]) -> Card:
     version = content.get("format") if isinstance(content, dict) else None
     if not isinstance(version, int):
         raise InputError("not an exgate model: it has no format number.", Location(str(path)))
-    if version > FORMAT:
-        raise InputError(f"model format {version} is newer than {FORMAT}. Upgrade exgate.", Location(str(path)))
+    if (kind := content.get("kind", "gated")) != wanted:
+        raise InputError(f"this is a {kind} model, and a {wanted} model is needed.", Location(str(path)))
+    if version > newest:
+        raise InputError(f"model format {version} is newer than {newest}. Upgrade exgate.", Location(str(path)))
     try:
-        return Card.model_validate(content)
+        return schema.model_validate(content)
     except ValidationError as error:
         raise InputError(f"damaged: {first_problem(error)}. Restore it or fit again.", Location(str(path))) from None
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from exgate.errors import InputError
 from exgate.perception.runtime.card import RATES, Attention, Card, Detector, Logistic
-from exgate.perception.runtime.signals import Flags, Floats, Scores, cued_signals, membership, uncued_signals
+from exgate.perception.runtime.signals import Flags, Floats, Scores, Signals, cued_signals, membership, uncued_signals
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,12 @@ class Decider:
         self.card = card
         self.members = membership(card.classes, card.categories)
         calibration = card.calibration
-        false_alarms = _rate("false alarms", false_alarms, calibration.false_alarms)
+        false_alarms = checked_rate("false alarms", false_alarms, calibration.false_alarms)
         self._detectors = {"gated": calibration.gated, "masked": calibration.masked, "none": calibration.none}
         self._thresholds = {name: thresholds_at(false_alarms, detector) for name, detector in self._detectors.items()}
-        self._least_likeness = threshold_at(_rate("strangers", strangers, calibration.strangers), calibration.likeness)
+        self._least_likeness = threshold_at(
+            checked_rate("strangers", strangers, calibration.strangers), calibration.likeness
+        )
         lowered = calibration.cued_likeness if strangers is None else None
         self._least_cued_likeness = self._least_likeness if lowered is None else lowered
         self._background = card.classes.index(card.background) if card.background in card.classes else -1
@@ -48,7 +50,7 @@ class Decider:
         rows = [self.card.category_index(cue) for cue in scores.cues]
         detector = self._detectors[attention]
         signals = cued_signals(scores, self.members[rows], attention, detector.gate_share)
-        odds = log_odds(detector.presence, signals.presence)
+        odds = presence_odds(detector, signals, scores.cues)
         presence = sigmoid(odds)
         there = (odds > 0) & self.members[rows, signals.guess]
         seen = there & (odds > self._thresholds[attention][rows]) & (signals.likeness > self._least_cued_likeness)
@@ -63,6 +65,12 @@ class Decider:
         there = signals.guess != self._background
         seen = there & (signals.likeness > self._least_likeness)
         return Decisions(seen, there & ~seen, signals.guess, right, right, signals.likeness, right)
+
+
+def presence_odds(detector: Detector, signals: Signals, cues: Sequence[str]) -> Floats:
+    """(pictures, cues) log odds."""
+    offsets = np.array([detector.offsets.get(cue, 0) for cue in cues], np.float32)
+    return log_odds(detector.presence, signals.presence) + offsets
 
 
 def thresholds_at(false_alarms: float, detector: Detector) -> Floats:
@@ -89,7 +97,7 @@ def threshold_at(rate: float, thresholds: Sequence[float]) -> float:
     return float(np.interp(np.log(rate), np.log(RATES), thresholds))
 
 
-def _rate(name: str, given: float | None, default: float) -> float:
+def checked_rate(name: str, given: float | None, default: float) -> float:
     if given is not None and not RATES[0] <= given <= RATES[-1]:
         raise InputError(f"the rate of {name} is a fraction from {RATES[0]} to {RATES[-1]}, such as 0.02, not {given}.")
     return default if given is None else given

@@ -9,19 +9,21 @@ CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 GATES_FILE = "gates.safetensors"
 GRAPH_FILE = "model.onnx"
+GUIDE_CARD_FILE = "guide.json"
+GUIDE_GRAPH_FILE = "guide.onnx"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 
-def find_model(model: str | os.PathLike[str]) -> Path:
-    """The folder of a saved model, or of the shipped model with that name."""
+def find_model(model: str | os.PathLike[str], shelf: Path = SHIPPED) -> Path:
+    """The folder of a saved model, or of the shipped model with that name on the `shelf`."""
     path = Path(model).expanduser()
-    shipped = [card.parent.name for card in SHIPPED.glob(f"*/{CARD_FILE}")]
+    shipped = [card.parent.name for card in shelf.glob(f"*/{CARD_FILE}")]
     if (path / CARD_FILE).is_file():
         return path
     if path.name == CARD_FILE and path.is_file():
         return path.parent
     if os.fspath(model) in shipped:
-        return SHIPPED / model
+        return shelf / model
     if path.exists():
         raise InputError(
             f"not a model: a model is a folder with a {CARD_FILE}, made by `exgate fit`.", Location(str(model))

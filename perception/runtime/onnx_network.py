@@ -1,8 +1,10 @@
 """Runs a saved model's graph on ONNX Runtime."""
 
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
+from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import Picture
@@ -10,8 +12,8 @@ from exgate.perception.runtime.folder import GRAPH_FILE
 from exgate.perception.runtime.signals import Floats
 
 
-class OnnxNetwork:
-    def __init__(self, folder: Path, threads: int | None, device: str | None) -> None:
+class OnnxGraph:
+    def __init__(self, folder: Path, threads: int | None, device: str | None, file: str = GRAPH_FILE) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4
@@ -21,19 +23,25 @@ class OnnxNetwork:
         if device not in (None, "cpu") and not (cuda and device == "cuda"):
             raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")
         providers = ["CUDAExecutionProvider"] * (cuda and device != "cpu") + ["CPUExecutionProvider"]
-        self._path = folder / GRAPH_FILE
+        self._path = folder / file
         try:
             self._session = onnxruntime.InferenceSession(self._path, options, providers)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise self._damaged(error) from None
 
-    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
+    def run(self, **inputs: NDArray[Any]) -> list[Floats]:
         try:
-            scores, likeness = self._session.run(None, {"pictures": pictures, "gain": gain, "shift": shift})
+            outputs: list[Floats] = self._session.run(None, inputs)
         except Exception as error:
             raise self._damaged(error) from None
-        return scores, likeness
+        return outputs
 
     def _damaged(self, error: Exception) -> InputError:
         cause = str(error).partition("\n")[0]
         return InputError(f"cannot run this graph ({cause}). Restore it or fit again.", Location(str(self._path)))
+
+
+class OnnxNetwork(OnnxGraph):
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
+        scores, likeness = self.run(pictures=pictures, gain=gain, shift=shift)
+        return scores, likeness

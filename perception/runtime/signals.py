@@ -77,9 +77,8 @@ def _ignoring_the_cue(scores: Scores, cued: Flags) -> Signals:
     """The uncued answer is all there is: it falls in the category or it does not."""
     top = uncued_signals(scores)
     hit = cued.T[top.guess].astype(np.float32)
-    guess, likeness, odds = (
-        np.broadcast_to(values[:, None], hit.shape) for values in (top.guess, top.likeness, top.naming["odds"])
-    )
+    guess = top.guess[:, None].repeat(len(cued), axis=1)
+    likeness, odds = (values[:, None].repeat(len(cued), axis=1) for values in (top.likeness, top.naming["odds"]))
     presence = {"hit": hit, "hit_odds": hit * odds, "hit_likeness": hit * likeness, "miss_odds": (1 - hit) * odds}
     return Signals(guess, likeness, {"odds": odds, "likeness": likeness}, presence)
 

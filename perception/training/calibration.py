@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Logistic
-from exgate.perception.runtime.decision import log_odds, threshold_at, thresholds_at
+from exgate.perception.runtime.decision import log_odds, presence_odds, threshold_at, thresholds_at
 from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, Signals, cued_signals, uncued_signals
 from exgate.perception.training.recipe import SMALL_CNN, Recipe
 
 GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
+OFFSET_PRIOR = 4.0  # one over the variance of the categories' offsets
 FEWEST_WINS = 8
 STRANGERS = 0.05  # by default
 LEAST_SEEN = 0.86  # of clean targets: see `_lowered_bar`
@@ -62,7 +63,7 @@ def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | 
         strangers=strangers,
         likeness=likeness,
         cued_likeness=_lowered_bar(trials, members, masked, recipe.false_alarms, bar) if may_lower else None,
-        uncued=_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
+        uncued=fit_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
         masked=masked,
         none=_detector(everything, unfamiliar, members, "none"),
         gated=_as_far_as_gates_help(trials, unfamiliar, members, masked, recipe.false_alarms)
@@ -80,7 +81,9 @@ def _likeness_bars(trials: Trials, unfamiliar: Trials) -> tuple[float, ...]:
     left_out = uncued_signals(unfamiliar.scores).likeness
     known = trials.scores.likeness[trials.contents & ~trials.overlaid[:, None]]
     halfway = (np.median(left_out) + np.median(known)) / 2
-    return tuple(np.maximum(_thresholds(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1)).tolist())
+    return tuple(
+        np.maximum(exceeded_at_rates(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1)).tolist()
+    )
 
 
 def _lowered_bar(trials: Trials, members: Flags, masked: Detector, false_alarms: float, bar: float) -> float | None:
@@ -90,7 +93,7 @@ def _lowered_bar(trials: Trials, members: Flags, masked: Detector, false_alarms:
     bar it could answer `unknown` to half of what it was asked to find.
     """
     signals = cued_signals(trials.scores, members, "masked", 0)
-    detected = log_odds(masked.presence, signals.presence) > thresholds_at(false_alarms, masked)
+    detected = presence_odds(masked, signals, trials.scores.cues) > thresholds_at(false_alarms, masked)
     targets = trials.present(members) & ~trials.overlaid[:, None]
     if not (targets & detected).any():
         return None
@@ -120,20 +123,41 @@ def _detector(trials: Trials, unfamiliar: Trials, members: Flags, attention: Att
         others = cued_signals(unfamiliar.scores, members, attention, share).presence
         inputs = {name: np.concatenate([values, others[name]]) for name, values in signals.presence.items()}
         truth = np.arange(len(present) + len(unfamiliar.contents))[:, None] < len(present)
-        presence = _logistic(inputs, np.broadcast_to(truth, (len(truth), len(members))), balanced=True)
+        presence = fit_logistic(inputs, np.broadcast_to(truth, (len(truth), len(members))), balanced=True)
     else:
-        presence = _logistic(signals.presence, present, trials.asked, balanced=True)
+        presence = fit_logistic(signals.presence, present, trials.asked, balanced=True)
     odds = log_odds(presence, signals.presence)
+    offsets = [_offset(odds[asked, column], present[asked, column]) for column, asked in enumerate(trials.asked.T)]
+    odds += np.array(offsets, np.float32)
     absent = [trials.asked & ~present & kind for kind in trials.kinds()]
-    pooled = np.max([_thresholds(odds[cases]) for cases in absent], axis=0)
+    pooled = np.max([exceeded_at_rates(odds[cases]) for cases in absent], axis=0)
     thresholds = {}
     for column, category in enumerate(trials.scores.cues):
         # One category has few trials, so it only gets a threshold of its own when it errs at twice the rate.
-        own = [_thresholds(odds[cases[:, column], column], allowance=2) for cases in absent]
+        own = [exceeded_at_rates(odds[cases[:, column], column], allowance=2) for cases in absent]
         thresholds[category] = tuple(np.max([pooled, *own], axis=0).tolist())
     answered = trials.asked & present & members[np.arange(len(members)), signals.guess]
-    naming = _logistic(signals.naming, trials.right(signals), answered)
-    return Detector(gate_share=share, presence=presence, naming=naming, thresholds=thresholds)
+    naming = fit_logistic(signals.naming, trials.right(signals), answered)
+    return Detector(
+        gate_share=share,
+        presence=presence,
+        offsets=dict(zip(trials.scores.cues, offsets, strict=True)),
+        naming=naming,
+        thresholds=thresholds,
+    )
+
+
+def _offset(odds: Floats, present: Flags) -> float:
+    """What one category's log odds need added to hold at an even prior. Few trials move it little."""
+    if present.all() or not present.any():
+        return 0.0
+    weight = min(present.sum(), (~present).sum())
+
+    def slope(offset: float) -> float:
+        surplus = expit(odds[~present] + offset).mean() - expit(-odds[present] - offset).mean()
+        return float(weight * surplus + OFFSET_PRIOR * offset)
+
+    return round(float(brentq(slope, -weight, weight)), 4)
 
 
 def _as_far_as_gates_help(
@@ -142,20 +166,20 @@ def _as_far_as_gates_help(
     """Gates name the class, and detect the category, only where that beats masking. Each is decided by itself."""
     targets = trials.present(members)
     right = {share: trials.right(cued_signals(trials.scores, members, "gated", share)) for share in (0.0, *GATE_SHARES)}
-    helpful = [share for share in GATE_SHARES if _helps(right[share], right[0.0], targets, trials.kinds())]
+    helpful = [share for share in GATE_SHARES if helps(right[share], right[0.0], targets, trials.kinds())]
     share = max(helpful, key=lambda share: right[share][targets].sum(), default=0.0)
     gated = _detector(trials, unfamiliar, members, "gated", share)
 
     def hits(detector: Detector) -> Flags:
         signals = cued_signals(trials.scores, members, "gated", share)
-        return log_odds(detector.presence, signals.presence) > thresholds_at(false_alarms, detector)
+        return presence_odds(detector, signals, trials.scores.cues) > thresholds_at(false_alarms, detector)
 
-    if _helps(hits(gated), hits(masked), targets, trials.kinds()):
+    if helps(hits(gated), hits(masked), targets, trials.kinds()):
         return gated
     return masked.model_copy(update={"gate_share": share, "naming": gated.naming}) if share else masked
 
 
-def _helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:
+def helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:
     """No kind of picture fares worse, and the wins exceed the losses by two standard errors of a sign test."""
     wins, losses = new & ~old & cases, old & ~new & cases
     if any((wins & kind).sum() < (losses & kind).sum() for kind in kinds):
@@ -163,7 +187,7 @@ def _helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool
     return bool(wins.sum() - losses.sum() > max(FEWEST_WINS, 2 * np.sqrt(wins.sum() + losses.sum())))
 
 
-def _thresholds(values: Floats, *, floor: float = 0, allowance: float = 1) -> tuple[float, ...]:
+def exceeded_at_rates(values: Floats, *, floor: float = 0, allowance: float = 1) -> tuple[float, ...]:
     """What `values` exceed at each of `RATES`. The floor of even odds keeps `seen` likelier than not."""
     if not values.size:
         return (floor,) * len(RATES)
@@ -172,7 +196,7 @@ def _thresholds(values: Floats, *, floor: float = 0, allowance: float = 1) -> tu
     return tuple(np.maximum(levels, floor).astype(float).round(5).tolist())
 
 
-def _logistic(
+def fit_logistic(
     signals: Mapping[str, Floats], truth: Flags, cases: Flags | None = None, *, balanced: bool = False
 ) -> Logistic:
     """Logistic regression. `balanced` weighs the two outcomes equally, which gives the odds at an even prior."""

@@ -52,7 +52,8 @@ def _moved(pictures: NDArray[np.uint8], random: np.random.Generator, flip: bool)
     margin = round(side * SHIFT)
     padded = np.pad(pictures, ((0, 0), (margin, margin), (margin, margin), (0, 0)), mode="reflect")
     moved = np.empty(pictures.shape, np.float32)
-    mirrored = flip & (random.random(count) < 0.5)
+    mirrored = np.logical_and(flip, random.random(count) < 0.5)
     for row, (top, left) in enumerate(random.integers(2 * margin + 1, size=(count, 2))):
-        moved[row] = padded[row, top : top + side, left : left + side][:, :: -1 if mirrored[row] else 1]
+        view = padded[row, top : top + side, left : left + side]
+        moved[row] = np.fliplr(view) if mirrored[row] else view
     return moved

@@ -15,6 +15,7 @@ from exgate.perception.networks.cued import CuedNetwork
 from exgate.perception.runtime.card import Card
 from exgate.perception.runtime.folder import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxNetwork
+from exgate.perception.runtime.signals import Floats
 
 OPSET = 18
 TOLERANCE = 0.01  # between the two runtimes' logits
@@ -23,7 +24,7 @@ TOLERANCE = 0.01  # between the two runtimes' logits
 @torch.no_grad()
 def write_model(folder: Path, gated: Gated, card: Card, samples: Picture) -> None:
     """`samples`, three prepared pictures, show that the graph gives the network's answers."""
-    network = CuedNetwork(gated).cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network = CuedNetwork(gated).cpu().to(memory_format=torch.contiguous_format).eval()
     gain, shift = gated.setting(list(card.categories))
     save_model(gated, str(folder / WEIGHTS_FILE))
     save_file({"gain": gain.numpy(), "shift": shift.numpy()}, folder / GATES_FILE)
@@ -32,23 +33,44 @@ def write_model(folder: Path, gated: Gated, card: Card, samples: Picture) -> Non
         (folder / name).chmod((folder / CARD_FILE).stat().st_mode)
 
     pictures, outputs = torch.tensor(samples), {0: "settings", 1: "pictures"}
+    export_graph(
+        network,
+        {"pictures": pictures[:2], "gain": gain[[0, 0, -1]], "shift": shift[[0, 0, -1]]},
+        ["scores", "likeness"],
+        {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}}
+        | {"scores": outputs, "likeness": outputs},
+        folder,
+    )
+    expected = network(pictures, gain[-1:], shift[-1:])[0].numpy()
+    actual = OnnxNetwork(folder, torch.get_num_threads(), "cpu")(samples, gain[-1:].numpy(), shift[-1:].numpy())[0]
+    check_agreement(actual, expected)
+
+
+def export_graph(
+    network: torch.nn.Module,
+    inputs: dict[str, torch.Tensor],
+    outputs: list[str],
+    free_axes: dict[str, dict[int, str]],
+    folder: Path,
+    file: str = GRAPH_FILE,
+) -> None:
+    """The tracing exporter takes a tenth of the time of torch.export. Follow it with `check_agreement`."""
     try:
-        # The tracing exporter takes a tenth of the time of torch.export, and the result is checked below.
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
                 network,
-                (pictures[:2], gain[[0, 0, -1]], shift[[0, 0, -1]]),
-                folder / GRAPH_FILE,
-                input_names=["pictures", "gain", "shift"],
-                output_names=["scores", "likeness"],
-                dynamic_axes={"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}}
-                | {"scores": outputs, "likeness": outputs},
+                tuple(inputs.values()),
+                folder / file,
+                input_names=list(inputs),
+                output_names=outputs,
+                dynamic_axes=free_axes,
                 opset_version=OPSET,
                 dynamo=False,
             )
     except RuntimeError as error:
         raise RunError(f"this backbone does not export to ONNX: {str(error).splitlines()[0]}") from None
-    expected = network(pictures, gain[-1:], shift[-1:])[0].numpy()
-    actual = OnnxNetwork(folder, torch.get_num_threads(), "cpu")(samples, gain[-1:].numpy(), shift[-1:].numpy())[0]
+
+
+def check_agreement(actual: Floats, expected: Floats) -> None:
     if actual.shape != expected.shape or not np.allclose(actual, expected, atol=TOLERANCE):
         raise RunError("this backbone gives other answers on ONNX Runtime than on PyTorch. Choose another.")

@@ -81,4 +81,4 @@ class Trainer:
             return
         states = [optimiser.state_dict() for optimiser in optimisers]
         with safer.open(self.folder / f"{stage}.pt", "wb", temp_file=True) as file:
-            torch.save({"step": step, "weights": trained.state_dict(), "optimisers": states}, file)
+            torch.save({"step": step, "weights": trained.state_dict(), "optimisers": states}, file)  # type: ignore[arg-type]

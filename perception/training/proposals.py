@@ -27,6 +27,6 @@ def propose_categories(
     categories = {}
     for group in np.unique(group_of):
         members = np.flatnonzero(group_of == group)
-        typical = members[(profiles[members] @ profiles[members].mean(0)).argmax()]
-        categories[f"like-{classes[typical]}"] = tuple(classes[member] for member in members)
+        typical = int(members[(profiles[members] @ profiles[members].mean(0)).argmax()])
+        categories[f"like-{classes[typical]}"] = tuple(classes[member] for member in members.tolist())
     return dict(sorted(categories.items()))

@@ -20,7 +20,7 @@ def train_from_scratch(
     passes = (recipe.epochs or 1) * len(clean)
     batch = min(len(clean), 256 if passes > 400_000 else 128 if passes > 15_000 else 32)
     steps = max(1, round(passes / batch))
-    classifier.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    classifier.to(memory_format=torch.channels_last).train()
     # The first convolution has more filters than inputs, so they cannot be orthogonal.
     filters = [weight for weight in classifier.parameters() if weight.ndim == 4][1:]
     others = [weight for weight in classifier.parameters() if weight not in set(filters)]

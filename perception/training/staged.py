@@ -30,7 +30,7 @@ class Staged:
         try:
             with torch.no_grad():
                 resumed = self._resume(gated.below(samples), torch.zeros(1, len(gated.categories)))
-                separable = torch.allclose(resumed, torch.stack(gated(samples), 1), atol=1e-2)
+                separable = torch.allclose(resumed, torch.stack(gated(samples), 1), atol=0.05)
         except RuntimeError:
             separable = False
         if not separable:

@@ -13,10 +13,17 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
-from exgate.perception.runtime.folder import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
+from exgate.perception.runtime.folder import (
+    CARD_FILE,
+    GATES_FILE,
+    GRAPH_FILE,
+    GUIDE_CARD_FILE,
+    GUIDE_GRAPH_FILE,
+    WEIGHTS_FILE,
+)
 from exgate.perception.training.loop import Progress
 
-MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE)
+MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE, GUIDE_GRAPH_FILE, GUIDE_CARD_FILE)
 
 
 @dataclass(frozen=True)

@@ -67,3 +67,14 @@ def test_objects_of_no_class_are_seldom_seen():
 def test_gates_are_kept_only_when_they_help_and_do_no_harm(gates, kept):
     trials = simulated(0, (gates[0] or gates[1] / 4, gates[1]))
     assert card_for(trials).calibration.gated.uses_gates == kept
+
+
+def test_each_category_has_an_even_prior_of_its_own():
+    def skewed(seed):
+        trials = simulated(seed)
+        trials.scores.uncued[:, :3] += 1.5  # as a network does that met x far more often
+        return trials
+
+    fresh = skewed(1)
+    presence = Decider(card_for(skewed(0))).cued(fresh.scores, "masked").presence
+    assert presence.mean(0) == pytest.approx(fresh.present(MEMBERS).mean(0), abs=0.01)
