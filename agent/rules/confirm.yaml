@@ -3,7 +3,7 @@ include: [agent, agent/look-once]
 parameters:
   report_above: 0.8
   least_looks: 3
-  single_out_above: 0.6  # the share of the remaining odds that one place must hold
+  single_out_above: 0.6  # how likely a place must be, given how many are still missing
 types:
   finding:
     place: str
@@ -22,7 +22,9 @@ rules:
       - add: {finding: {place: $place, category: $category, label: $label}}
 
   - name: confirm-by-elimination
-    doc: A goal with a count knows that one more is somewhere. If one place holds most of the odds, it is that one.
+    doc: >-
+      A goal with a count knows how many are still somewhere. The likeliest place is weighed against the others, so a
+      bias that all looks share cancels out. The estimate is exact for one missing, and for places with even odds.
     when:
       - exhausted: {goal: $goal}
       - goal: {id: $goal, status: open, find: $category, count: $count}
@@ -36,7 +38,10 @@ rules:
           - belief: {place: $other, category: $category, cued: true, probability: $q}
           - not: {checked: {place: $other, category: $category, verdict: confirmed}}
         as: $odds
-      - test: $p / (1 - $p) >= $single_out_above * $odds and $p >= 0.1
+      - count: {credit: {goal: $goal}}
+        as: $found
+      - let: {$own: $p / (1 - $p), $missing: $count - $found}
+      - test: $p >= 0.1 and $missing * $own >= $single_out_above * ($odds + ($missing - 1) * $own)
     then:
       - add: {finding: {place: $place, category: $category, label: $label}}
 

@@ -103,6 +103,11 @@ def test_a_search_short_of_its_count_reports_only_a_place_that_stands_out(agent_
     assert (corridor.reports, corridor.goals) == (reports, {"animals": status})
 
 
+def test_two_rivals_are_both_reported_when_two_are_missing(agent_for):
+    corridor = Corridor(agent_for, [[0.4], [0.02], [0.4]]).run({"goal": {"find": "animals", "count": 2}})
+    assert (corridor.reports, corridor.goals) == (["p0", "p2"], {"animals": "done"})
+
+
 def test_a_later_look_overturns_a_cleared_place(agent_for):
     corridor = Corridor(agent_for, [[0.001, *[0.9999] * 9]], "include: [agent/search]")
     corridor.run({"goal": {"find": "animals"}}, {"cue": {"category": "animals"}}, ticks=8)
