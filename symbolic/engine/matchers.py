@@ -112,8 +112,9 @@ class Matcher:
                 self.sites.append(site)
                 if repeats[literal.source] == 1:
                     self.guards.append(site)
-                elif sink.kind == "counting":
+                elif sink.kind == "counting" and not table.joins_itself:
                     table.joins_itself = True
+                    table.outdate()  # a cache comes later than the code that passes on rows in batches
         self.guards.sort(key=lambda site: -len(site.literal.constants))  # type: ignore[union-attr]
         self._primer = None if scans else self.build(self.write(None))
 

@@ -1,5 +1,7 @@
 """Faults that random programs and fuzzing have found."""
 
+from tests.symbolic.oracles.thresholds import low_thresholds
+
 
 def test_a_slot_read_from_a_fact_has_the_slots_type_whatever_it_was_matched_with(engine_for):
     engine = engine_for("""
@@ -68,3 +70,29 @@ def test_a_null_in_a_nested_pattern_never_reaches_an_aggregate_of_an_outer_varia
             then: [halt]
     """)
     assert engine.run().firings == 1
+
+
+def test_a_table_stops_passing_on_batches_once_a_cache_joins_it_to_itself(engine_for):
+    with low_thresholds(1):
+        engine = engine_for("""
+            types: {mode: {n: int}, source: {n: int}, link: {a: int, b: int}, seen: {a: int, c: int}}
+            rules:
+              - name: link
+                when: [source: {n: $n}]
+                then: [derive: {link: {a: $n, b: $n + 1}}, derive: {link: {a: $n + 1, b: $n}}]
+              - name: pairs
+                when: [mode, link: {a: $a}, link: {a: $c}, test: $a < $c]
+                then: [add: {seen: {a: $a, c: $c}}]
+              - {name: any-link, when: [link], then: [derive: {seen: {a: 0, c: 0}}]}
+        """)
+        sources = [engine.add("source", n=n) for n in (0, 10)]
+        for n in range(20):
+            mode = engine.add("mode", n=n)
+            engine.run()
+            engine.remove(mode)
+        for source in sources:
+            engine.remove(source)
+        engine.add("source", n=5)
+        engine.run()
+        engine.add("mode", n=0)
+        assert engine.run().firings == 1
