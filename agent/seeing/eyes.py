@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from exgate.errors import InputError
 from exgate.perception.percept import Percept
+from exgate.symbolic import Fact
+
+Box = tuple[float, ...]
+"""Left, top, right and bottom."""
 
 
 class Eyes(Protocol):
@@ -15,6 +20,28 @@ class Eyes(Protocol):
 
     def see(self, frame: Any, cue: Any = None) -> Sequence[Percept]:
         """`cue` is None or a category. It is a list of categories only when `cues_per_tick` is above 1."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The part of a larger scene that a frame shows, with `zoom` pixels to the scene's unit."""
+
+    box: Box = ()
+    zoom: float = 1.0
+
+    def __post_init__(self) -> None:
+        if len(self.box) not in (0, 4) or self.zoom <= 0:
+            raise InputError("a pose's view is [left, top, right, bottom], and its zoom is above 0.")
+
+    def in_scene(self, box: Sequence[float]) -> Box:
+        return tuple(edge / self.zoom + origin for edge, origin in zip(box, self._origins, strict=True))
+
+    def in_frame(self, box: Sequence[float]) -> Box:
+        return tuple((edge - origin) * self.zoom for edge, origin in zip(box, self._origins, strict=True))
+
+    @property
+    def _origins(self) -> Box:
+        return (self.box[:2] or (0.0, 0.0)) * 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +53,8 @@ class Look:
     tick: int
     seconds: float
     fingerprint: int | None
+    cues: tuple[Fact, ...] = ()
+    view: View = View()
 
 
 def fingerprint(frame: Any) -> int | None:

@@ -5,7 +5,7 @@ from exgate.symbolic.checks.survey import Surroundings
 _PROBABILITY = (0, 1)
 
 AROUND_AN_AGENT = Surroundings(
-    supplied=("percept", "belief", "result", "tick", "pose", "place", "cell"),
+    supplied=("percept", "belief", "result", "tick", "pose", "place", "cell", "track"),
     single=("tick", "pose", "active"),
     ranges={
         ("percept", "confidence"): _PROBABILITY,

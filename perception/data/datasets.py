@@ -57,15 +57,17 @@ def load_dataset(
     categories: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None = None,
     *,
     min_pictures: int = MIN_PICTURES,
+    several_labels: bool = False,
 ) -> Dataset:
     """Reads a folder, a CSV, .npz or COCO file, or a torchvision set such as 'torchvision:CIFAR10'.
 
     `categories`, a category file or a mapping of categories to classes, replaces those that the source gives.
-    Each class needs `min_pictures` training pictures; pass 0 when nothing is to be trained.
+    Each class needs `min_pictures` training pictures; pass 0 when nothing is to be trained. With `several_labels`,
+    a picture may be listed under more than one class, as a scene is.
     """
     path = Path(source).expanduser()
     try:
-        listing = without_copies(read_source(path))
+        listing = without_copies(read_source(path), several_labels=several_labels)
         if not len(listing.train) + len(listing.test):
             raise InputError("found no pictures.")
         if categories is None and not listing.memberships and path.exists():

@@ -13,7 +13,7 @@ from exgate.perception.data.listing import Listing
 TOLERATED = 0.01
 
 
-def without_copies(listing: Listing) -> Listing:
+def without_copies(listing: Listing, *, several_labels: bool = False) -> Listing:
     """Leaves copies out of the training pictures and notes it. The test set always stays whole."""
     train, test, notes = listing.train, listing.test, list(listing.notes)
 
@@ -28,7 +28,8 @@ def without_copies(listing: Listing) -> Listing:
             raise InputError(f"{fault}. Keep each picture in one split only.")
         notes.append(f"Left out of training, because {fault}.")
 
-    _, first, group = np.unique(train.fingerprints, return_index=True, return_inverse=True)
+    keys = train.fingerprints + train.labels.astype(np.uint64) if several_labels else train.fingerprints
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     original = first[group]
     disagrees = (train.labels != train.labels[original]) & ~leaked
     if disagrees.any():

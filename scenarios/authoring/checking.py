@@ -14,7 +14,7 @@ from exgate.errors import InputError
 from exgate.perception.runtime.folder import CARD_FILE, find_model
 from exgate.scenarios.authoring.project import File, Project, names_in
 from exgate.scenarios.files.finding import model_source
-from exgate.scenarios.worlds.vocabulary import ACTIONS
+from exgate.scenarios.worlds.vocabulary import actions_of
 from exgate.symbolic.checks.findings import Finding
 from exgate.symbolic.checks.lint import lint
 from exgate.symbolic.checks.survey import SlotName, Surroundings, Vocabulary
@@ -24,9 +24,9 @@ from exgate.symbolic.testing.cases import gathering, read_case, refuse_percepts,
 
 _CATEGORY_SLOTS = (
     ("goal", "find"), ("cue", "category"), ("percept", "category"), ("percept", "cue"), ("belief", "category"),
-    ("act", "category"),
+    ("act", "category"), ("track", "category"),
 )  # fmt: skip
-_CLASS_SLOTS = (("percept", "label"), ("percept", "guess"), ("belief", "label"))
+_CLASS_SLOTS = (("percept", "label"), ("percept", "guess"), ("belief", "label"), ("track", "label"))
 
 
 class Checked(NamedTuple):
@@ -73,7 +73,7 @@ def _check_tests(file: File, program: Program, errors: list[InputError]) -> list
 
 def _around_a_scenario(scenario: File, program: Program, errors: list[InputError]) -> Surroundings:
     errors += next(iter(scenario.keys.values())).document.errors
-    facts, vocabularies, count = [], _of_the_world(), len(errors)
+    facts, vocabularies, count = [], _of_the_world(scenario.keys.get("world")), len(errors)
     added = [event.value["add"] for event in scenario.items("events") if event.is_mapping and "add" in event.value]
     for node in (*scenario.items("facts"), *added):
         with gathering(errors):
@@ -89,8 +89,9 @@ def _around_a_scenario(scenario: File, program: Program, errors: list[InputError
     return AROUND_AN_AGENT._replace(is_closed=is_closed, facts=facts, vocabularies=vocabularies)
 
 
-def _of_the_world() -> dict[SlotName, Vocabulary]:
-    actions = Vocabulary("the world has no action", ACTIONS)
+def _of_the_world(world: Node | None) -> dict[SlotName, Vocabulary]:
+    kind = world.value.get("kind") if world and world.is_mapping else None
+    actions = Vocabulary("the world has no action", actions_of(kind and kind.value))
     directions = Vocabulary("the world has no direction", DIRECTIONS)
     return {("act", "name"): actions, ("result", "name"): actions, ("act", "direction"): directions}
 

@@ -33,6 +33,8 @@ class PerceptionSection(Section):
     runtime: Literal["onnx", "torch"] = "onnx"
     false_alarms: Annotated[float, Field(gt=0, lt=1)] | None = None
     """The rate at which a cue may be answered `seen` in error. By default, the model's."""
+    search: bool = False
+    """Search each frame as a scene, for percepts with boxes. The model needs a guide."""
 
 
 class EventSection(Section):

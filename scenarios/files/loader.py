@@ -16,8 +16,8 @@ from exgate.scenarios.files.overrides import apply_override
 from exgate.scenarios.files.patterns import Pattern, read_pattern
 from exgate.scenarios.files.rules import load_listed_rules
 from exgate.scenarios.files.validation import validate
-from exgate.scenarios.worlds.settings import PhotoSettings, RubbleSettings, WorldSettings
-from exgate.scenarios.worlds.vocabulary import ACTIONS, FACT_TYPES
+from exgate.scenarios.worlds.settings import RubbleSettings, WorldSettings
+from exgate.scenarios.worlds.vocabulary import FACT_TYPES, actions_of
 from exgate.symbolic import Program, load_rules
 from exgate.symbolic.language.document import Document, Node
 
@@ -58,8 +58,11 @@ class Scenario:
     expectations: tuple[Expectation, ...]
     root: Node
     """The file's nodes, with the overrides in place."""
-    actions: tuple[str, ...] = ACTIONS
-    """The names that an `act` can have in this world."""
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names that an `act` can have in this world."""
+        return actions_of(self.settings.world.kind)
 
 
 def load_scenario(
@@ -167,7 +170,7 @@ class _Reader:
         if isinstance(world, RubbleSettings) and target is not None and target not in world.categories:
             raise InputError(f"rubble has no category '{target}'.{suggest(target, world.categories)}", where)
         update = {"target": target}
-        if isinstance(world, PhotoSettings) and world.pictures is not None:
+        if not isinstance(world, RubbleSettings) and world.pictures is not None:
             path, name = path_from(keys["pictures"]), keys["pictures"].value
             is_name = not path.exists() and Path(name).name == name and not path.suffix
             update["pictures"] = name if is_name else str(path)

@@ -8,15 +8,16 @@ from typing import Literal, TypeAlias
 from exgate.agent import Agent, Eyes
 from exgate.agent.trace.records import Record, end_record, header_record, tick_record
 from exgate.errors import ExgateError, InputError, RunError
-from exgate.perception import Perception
+from exgate.perception import Perception, Searcher
 from exgate.perception.data.datasets import load_dataset
 from exgate.scenarios.files.loader import Event, Scenario, blaming
 from exgate.scenarios.running.expectations import Judge, Verdict
 from exgate.scenarios.worlds.adapter import GridAdapter
 from exgate.scenarios.worlds.grid import GridWorld
+from exgate.scenarios.worlds.panorama import CameraAdapter, PanoramaWorld
 from exgate.scenarios.worlds.photos import PhotoWorld
 from exgate.scenarios.worlds.rubble.world import RubbleWorld
-from exgate.scenarios.worlds.settings import RubbleSettings
+from exgate.scenarios.worlds.settings import PanoramaSettings, RubbleSettings
 from exgate.symbolic import Engine
 
 Ending: TypeAlias = Literal["halt", "max_ticks"]
@@ -72,7 +73,8 @@ class Simulation:
         scenario, settings, world = self.scenario, self.scenario.settings, self.world
         observation, _ = world.reset(seed=seed)
         agent = Agent(scenario.program, self.eyes, settings.agent, record=bool(observers), engine=engine)
-        adapter, judge = GridAdapter(world), Judge(scenario.expectations)
+        adapter = CameraAdapter(world) if isinstance(world, PanoramaWorld) else GridAdapter(world)
+        judge = Judge(scenario.expectations)
         if observers:
             about = {"scenario": scenario.name, "seed": seed, "settings": settings.model_dump(mode="json")}
             _tell(observers, header_record(scenario.program, **about, world=world.describe()))
@@ -118,7 +120,7 @@ def _at_tick(count: int, error: ExgateError) -> ExgateError:
     return kind(f"in tick {count}, {error.message}", error.where)
 
 
-def _make_world(scenario: Scenario) -> GridWorld:
+def _make_world(scenario: Scenario) -> GridWorld | PanoramaWorld:
     settings, node = scenario.settings.world, scenario.root.value["world"]
     if isinstance(settings, RubbleSettings):
         return RubbleWorld(settings)
@@ -130,13 +132,15 @@ def _make_world(scenario: Scenario) -> GridWorld:
         )
     with blaming(node.value["pictures"]):
         dataset = load_dataset(settings.pictures, min_pictures=0)
+        if isinstance(settings, PanoramaSettings):
+            return PanoramaWorld(settings, dataset, scenario.card.categories)
         return PhotoWorld(settings, dataset, scenario.card.side, scenario.card.categories)
 
 
 def _make_eyes(scenario: Scenario) -> Eyes:
     settings = scenario.settings.perception
     # One thread, so that sums are taken in the same order on every run.
-    return Perception.load(
+    return (Searcher if settings.search else Perception).load(
         settings.model,
         attention=settings.attention,
         runtime=settings.runtime,

@@ -16,6 +16,30 @@ from exgate.scenarios.worlds.settings import PhotoSettings
 ASPECT = 1.6  # columns to a row: 40 places make 8 by 5
 
 
+class Photographs:
+    """The pictures that a world may show. `targets` and `others` index its `split`."""
+
+    def __init__(self, dataset: Dataset, categories: Mapping[str, Sequence[str]] | None, target: str | None) -> None:
+        self.classes, self._target = dataset.classes, target
+        self.split = dataset.test if len(dataset.test) else dataset.train
+        self.categories = {**(categories or {}), **dataset.categories}
+        if target is None:
+            raise InputError("this world needs a target. Set world.target, or add a goal that finds a category.")
+        members = self.categories.get(target, ())
+        is_target = np.isin(self.split.labels, [index for index, name in enumerate(self.classes) if name in members])
+        if not is_target.any():
+            hint = suggest(target, dataset.categories) or " Its classes must be those of the model."
+            raise InputError(f"these pictures hold nothing of the category '{target}'.{hint}")
+        self.targets, self.others = np.flatnonzero(is_target), np.flatnonzero(~is_target)
+
+    def require(self, targets: int, others: int, setting: str) -> None:
+        if len(self.targets) < targets or len(self.others) < others:
+            raise InputError(
+                f"the world needs {targets} pictures of {self._target} and {others} of other things, and there are"
+                f" {len(self.targets)} and {len(self.others)}. Lower {setting}."
+            )
+
+
 class PhotoWorld(GridWorld):
     """`side` is the frame's, in pixels. `categories` serves where the data set has none of that name."""
 
@@ -28,38 +52,25 @@ class PhotoWorld(GridWorld):
     ) -> None:
         self.settings = settings
         self._side = side
-        self._classes = dataset.classes
-        self._split = dataset.test if len(dataset.test) else dataset.train
-        categories = {**(categories or {}), **dataset.categories}
-        if settings.target is None:
-            raise InputError("this world needs a target. Set world.target, or add a goal that finds a category.")
-        members = categories.get(settings.target, ())
-        is_target = np.isin(self._split.labels, [index for index, name in enumerate(self._classes) if name in members])
-        if not is_target.any():
-            hint = suggest(settings.target, dataset.categories) or " Its classes must be those of the model."
-            raise InputError(f"these pictures hold nothing of the category '{settings.target}'.{hint}")
-        self._targets, self._others = np.flatnonzero(is_target), np.flatnonzero(~is_target)
-        self._overlays = round(settings.overlaid * settings.places)
-        self._others_needed = settings.places - settings.targets + self._overlays
-        if len(self._targets) < settings.targets or len(self._others) < self._others_needed:
-            raise InputError(
-                f"the world needs {settings.targets} pictures of {settings.target} and {self._others_needed} of other"
-                f" things, and there are {len(self._targets)} and {len(self._others)}. Lower world.places."
-            )
+        self._photos = Photographs(dataset, categories, settings.target)
+        self._others_needed = settings.places - settings.targets + round(settings.overlaid * settings.places)
+        self._photos.require(settings.targets, self._others_needed, "world.places")
         columns = min(settings.places, math.ceil(math.sqrt(settings.places * ASPECT)))
-        super().__init__((columns, math.ceil(settings.places / columns)), side, categories, settings.target)
+        super().__init__(
+            (columns, math.ceil(settings.places / columns)), side, self._photos.categories, settings.target
+        )
 
     def lay_out(self, random: np.random.Generator) -> Layout:
         count = self.settings.places
         cells = [(x, y) for y in range(self.size[1]) for x in range(self.size[0])]
-        targets = random.choice(self._targets, self.settings.targets, replace=False).tolist()
-        pictures = targets + random.choice(self._others, self._others_needed, replace=False).tolist()
+        targets = random.choice(self._photos.targets, self.settings.targets, replace=False).tolist()
+        pictures = targets + random.choice(self._photos.others, self._others_needed, replace=False).tolist()
         shown = [[pictures[index]] for index in random.permutation(count)]
         for index, second in zip(random.permutation(count), pictures[count:], strict=False):
             shown[index].append(second)
         self._shown: dict[Cell, list[int]] = dict(zip(cells, shown, strict=False))
         places = {
-            cell: tuple(self._classes[self._split.labels[index]] for index in indices)
+            cell: tuple(self._photos.classes[self._photos.split.labels[index]] for index in indices)
             for cell, indices in self._shown.items()
         }
         return Layout(frozenset(cells[count:]), cells[0], places)
@@ -79,4 +90,4 @@ class PhotoWorld(GridWorld):
         return truth
 
     def _square(self, index: int) -> Picture:
-        return np.asarray(ImageOps.fit(Image.fromarray(self._split.pictures[index]), (self._side, self._side)))
+        return np.asarray(ImageOps.fit(Image.fromarray(self._photos.split.pictures[index]), (self._side, self._side)))

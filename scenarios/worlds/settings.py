@@ -9,6 +9,10 @@ from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Count: TypeAlias = Annotated[int, Field(ge=0, le=10_000)]
 Side: TypeAlias = Annotated[int, Field(ge=2, le=100)]
+Views: TypeAlias = Annotated[int, Field(ge=1, le=20)]
+Pixels: TypeAlias = Annotated[int, Field(ge=8, le=4096)]
+
+MOST_PANORAMA_PIXELS = 40_000_000
 
 
 class Section(BaseModel):
@@ -87,5 +91,48 @@ class PhotoSettings(_World):
         return self
 
 
-WorldSettings: TypeAlias = RubbleSettings | PhotoSettings
-KINDS: dict[str, type[WorldSettings]] = {"rubble": RubbleSettings, "photos": PhotoSettings}
+class PanoramaSettings(_World):
+    """One wide scene of photographs among scraps of others, before a camera that pans and zooms."""
+
+    kind: Literal["panorama"] = "panorama"
+    pictures: str | None = None
+    """A labelled data set. Its test pictures are used, or all of them if it marks none."""
+    size: tuple[Views, Views] = (3, 2)
+    """Columns and rows of wide views."""
+    frame: tuple[Pixels, Pixels] = (512, 384)
+    """The camera's width and height."""
+    targets: Annotated[int, Field(ge=0, le=1000)] = 4
+    others: Annotated[int, Field(ge=0, le=2000)] = 80
+    """How many photographs of other categories there are."""
+    sides: tuple[Pixels, Pixels] = (32, 56)
+    """The least and the greatest side of a photograph, in the pixels of a wide view."""
+    noise: Annotated[float, Field(ge=0, le=255)] = 4
+    """The standard deviation of each frame's noise, in grey levels out of 255."""
+
+    @property
+    def step(self) -> tuple[int, int]:
+        """From one wide view to the next. They overlap, so that each photograph is whole in one of them."""
+        return self.frame[0] - self.sides[1], self.frame[1] - self.sides[1]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.size[0] * self.step[0] + self.sides[1], self.size[1] * self.step[1] + self.sides[1]
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if not self.sides[0] <= self.sides[1] <= min(self.frame) / 2:
+            raise ValueError("`sides` is the least and then the greatest, and at most half of the `frame`")
+        area = self.extent[0] * self.extent[1]
+        if area > MOST_PANORAMA_PIXELS:
+            raise ValueError(f"the scene would have more than {MOST_PANORAMA_PIXELS:,} pixels. Lower `size`")
+        if (count := self.targets + self.others) * (sum(self.sides) / 2) ** 2 > 0.4 * area:
+            raise ValueError(f"{count} photographs do not fit in the scene. Raise `size`, or lower `others`")
+        return self
+
+
+WorldSettings: TypeAlias = RubbleSettings | PhotoSettings | PanoramaSettings
+KINDS: dict[str, type[WorldSettings]] = {
+    "rubble": RubbleSettings,
+    "photos": PhotoSettings,
+    "panorama": PanoramaSettings,
+}

@@ -1,0 +1,1 @@
+"""Search in whole scenes: one cheap pass says where to look, and glimpses confirm. Only `training` needs PyTorch."""
