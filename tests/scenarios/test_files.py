@@ -101,7 +101,7 @@ def test_the_schema_takes_the_built_in_scenarios_and_refuses_mistakes():
     schema = scenario_schema()
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
-    assert built_in_scenarios() == ["photo-search", "rescue"]
+    assert built_in_scenarios() == ["lookout", "photo-search", "rescue"]
     for name in built_in_scenarios():
         scenario = yaml.safe_load(find_scenario(name).read_text())
         validator.validate(scenario)
