@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
+from typing import ClassVar
 
 from exgate.agent.acting.actions import channel_of
 from exgate.agent.explain.choices import Choices
@@ -27,6 +28,8 @@ _SOURCES = {"tick": "the clock", "pose": "odometry", "place": "the map", "cell":
 
 
 class AgentExplainer(Explainer):
+    removals: ClassVar[Mapping[str, str]] = {"act": "it was carried out"}
+
     def __init__(self, program: ir.Program, history: History, choices: Mapping[int, Choices], depth: int = DEPTH):
         super().__init__(program, history, depth)
         self.choices = choices
@@ -48,7 +51,7 @@ class AgentExplainer(Explainer):
         sightings = list(self.history.sightings(kind, {}, self.history.span(tick)))
         by_id = {fact._id: (fact, position) for fact, position in reversed(sightings)}
         if kind == "cue":
-            position = self._looked_at(self.history.span(tick))
+            position = self._turn(kind, self.history.span(tick))
             by_id |= {cue._id: (cue, position) for cue in self.history.memory(position).find(kind, {})}
         chosen = self.choices[tick]
         return [by_id[key] for key in (chosen.cues if kind == "cue" else chosen.deeds) if key in by_id]
@@ -65,6 +68,10 @@ class AgentExplainer(Explainer):
                 step = self.choices[tick].deeds.get(fact._id, {}).get("action", {})
                 if has_values(fact, shape.slots) or (step and shape.slots.items() <= step.items()):
                     found.setdefault(fact, position)
+        for tick in () if found else self._ticks_back(span):
+            turn = self._turn(shape.type, self.history.span(tick))
+            for fact in self.history.memory(turn).find(*shape):
+                found.setdefault(fact, turn)
         if not (found := found or dict(self.history.sightings(*shape, span))):
             return super().about_facts(obstacles, shape, span)
         reasons = [self._proposal(obstacles.causes, *entry) for entry in islice(found.items(), MOST_ANSWERS)]
@@ -99,7 +106,7 @@ class AgentExplainer(Explainer):
             step = dict(deed.get("action") or deed["ended"])
             name = step.pop("name", "it ended with")
             yield Reason(f"it was carried out in tick {tick}" + f": {say_slots(name, step)}" * (name != fact.name))
-        elif fact not in history.memory(self._looked_at(span) if is_cue else span.end):
+        elif fact not in history.memory(self._turn(fact._type, span)):
             gone = next((change for _, change in history.changes(fact._type, span) if change.old == fact), None)
             text = (
                 f"it came after the look of tick {tick}"
@@ -119,8 +126,9 @@ class AgentExplainer(Explainer):
         origin = replace(Causes(self.program, self.history).fact(winner, position, 0), because=())
         return Reason(f"it lost{channel} in tick {tick} to one with {order}", because=(origin,), rule=origin.rule)
 
-    def _looked_at(self, span: Span) -> int:
-        changes = self.history.changes("percept", span)
+    def _turn(self, kind: str, span: Span) -> int:
+        """Where in a tick memory held the cues that the agent chose from, or the acts that it left."""
+        changes = self.history.changes("percept", span) if kind == "cue" else ()
         return min((index for index, change in changes if change.new and change.cause == OUTSIDE), default=span.end)
 
     def intake(self, causes: Causes, reason: Reason, position: int, depth: int) -> Reason:

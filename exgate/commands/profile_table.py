@@ -8,6 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.profiling import ConditionProfile, RuleProfile
+    from exgate.symbolic.language.program import Program
 
 ProfileOption = Annotated[
     bool, typer.Option("--profile", help="Show each rule's time, matches and firings, and its costliest condition.")
@@ -18,9 +19,14 @@ MOST_POINTED_AT = 3
 BUSY = 1000  # tries below which no join is worth a word
 
 
-def _busiest(rule: RuleProfile) -> ConditionProfile | None:
-    """A pattern that lets every fact through is to blame, and not the test below it that must then refuse them."""
-    return max(rule.conditions.values(), key=lambda condition: (condition.tried, condition.passed), default=None)
+def _busiest(rule: RuleProfile, program: Program) -> ConditionProfile | None:
+    """A pattern is to blame, not the test that refuses what it lets through. Of two in one join, the later."""
+    from exgate.symbolic.language.program import Pattern, walk
+
+    places = {part.where for written in program.rules for part in walk(written.when) if isinstance(part, Pattern)}
+    patterns = [condition for condition in rule.conditions.values() if condition.where in places]
+    most = max((condition.tried for condition in patterns), default=0)
+    return max((one for one in patterns if 2 * one.tried >= most), key=lambda one: one.where, default=None)
 
 
 def profile_to_json(rules: list[RuleProfile]) -> list[dict[str, Any]]:
@@ -39,7 +45,7 @@ def profile_to_json(rules: list[RuleProfile]) -> list[dict[str, Any]]:
     ]
 
 
-def profile_text(rules: list[RuleProfile]) -> str:
+def profile_text(rules: list[RuleProfile], program: Program) -> str:
     lines = [f"{'ms':>9} {'matches':>9} {'firings':>9} {'tries':>11}  rule"]
     lines += [
         f"{rule.seconds * 1000:>9.2f} {rule.matches:>9,} {rule.firings:>9,} "
@@ -48,7 +54,7 @@ def profile_text(rules: list[RuleProfile]) -> str:
     ]
     lines += [f"... and {len(rules) - MOST_RULES} cheaper rules, which --json lists."] * (len(rules) > MOST_RULES)
     for rule in rules[:MOST_POINTED_AT]:
-        if (busiest := _busiest(rule)) and busiest.tried >= BUSY and busiest.tried > 2 * rule.matches:
+        if (busiest := _busiest(rule, program)) and busiest.tried >= BUSY and busiest.tried > 2 * rule.matches:
             lines.append(
                 f"{busiest.where}: the costliest condition of {rule.rule}: tried {busiest.tried:,} times, for "
                 f"{rule.matches:,} matches. Tie it to the others by an equal variable, or narrow it with a constant."

@@ -21,7 +21,9 @@ app = typer.Typer()
 
 @app.command()
 def run(
-    scenario: Annotated[str, typer.Argument(help="A scenario file, its folder, or a built-in: rescue, photo-search.")],
+    scenario: Annotated[
+        str, typer.Argument(help="A scenario file, its folder, or a built-in such as rescue or lookout.")
+    ],
     seed: Annotated[int | None, typer.Option(min=0, help="Chooses the world. By default, the scenario's seed.")] = None,
     overrides: Annotated[
         list[str] | None,
@@ -60,7 +62,7 @@ def run(
     else:
         print_text(f"{_summary(outcome)}\nTrace: {folder / FILE_NAME}")
         if profile:
-            print_text(profile_text(engine.profile()))
+            print_text(profile_text(engine.profile(), engine.program))
     if not outcome.passed:
         raise typer.Exit(1)
 

@@ -21,6 +21,7 @@ from exgate.symbolic.engine.engine import Engine
 from exgate.symbolic.explain.causes import DEPTH
 from exgate.symbolic.explain.explainer import Explainer
 from exgate.symbolic.explain.history import History
+from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.functions import load_plugins
 from exgate.symbolic.language.program import Program
 from exgate.symbolic.testing.cases import MAX_TICKS, Case, case_name, read_case
@@ -75,7 +76,7 @@ class _Rules:
         return self._bench.explainer(history, DEPTH)
 
 
-def _find_test(project: Project, name: str) -> tuple[File, Any]:
+def _find_test(project: Project, name: str) -> tuple[File, Node]:
     if error := next((file.error for file in project.files.values() if file.error), None):
         raise error
     tests = {case_name(node): (file, node) for file in project.files.values() for node in file.items("tests")}
@@ -103,14 +104,13 @@ class _Scenario:
     last_tick: int | None = None
 
     def __init__(self, target: str, plugins: Sequence[str], seed: int | None, overrides: Sequence[str]) -> None:
-        from exgate.scenarios import load_scenario
-
-        self._read = lambda: load_scenario(target, overrides, functions=load_plugins(plugins))
-        self._seed = seed
+        self._target, self._plugins, self._seed, self._overrides = target, plugins, seed, overrides
         self._choices: dict[int, Choices] = {}
 
     def load(self) -> Program:
-        self._loaded = self._read()
+        from exgate.scenarios import load_scenario
+
+        self._loaded = load_scenario(self._target, self._overrides, functions=load_plugins(self._plugins))
         return self._loaded.program
 
     def begin(self) -> None:

@@ -1,7 +1,6 @@
 """Writes the project that `exgate new` starts an author with."""
 
 import json
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from exgate.errors import InputError, Location
 from exgate.scenarios.files.format import scenario_schema
 from exgate.symbolic.language.loader import load_rules
 from exgate.symbolic.language.schema import rule_schema
+from exgate.symbolic.language.spelling import show_slot
 
 TEMPLATE = Path(__file__).parent / "template"
 SCHEMAS = ".schemas"
@@ -26,7 +26,8 @@ def write_starter(folder: Path) -> list[Path]:
         for name, schema in schemas.items():
             (staged / SCHEMAS / f"{name}.json").write_text(json.dumps(schema, indent=2) + "\n", encoding="utf-8")
         for source in TEMPLATE.glob("*.yaml"):
-            shutil.copyfile(source, staged / source.name)
+            text = source.read_text(encoding="utf-8").replace("NAME", show_slot(folder.resolve().name))
+            (staged / source.name).write_text(text, encoding="utf-8")
         files = [folder / path.relative_to(staged) for path in sorted(staged.rglob("*")) if path.is_file()]
         for path in list(staged.iterdir()):
             path.rename(folder / path.name)

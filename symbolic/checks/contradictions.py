@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from exgate.symbolic.checks.survey import Survey, variables_in
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.terms import Constant, Term, Variable, comparison_of, conjuncts, show_term, show_value
 
-_OPERATORS = {
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
     "in": lambda value, values: value in values, "not in": lambda value, values: value not in values,
 }  # fmt: skip

@@ -19,10 +19,6 @@ def _own_patterns(rule: ir.Rule) -> list[ir.Pattern]:
     return [condition for condition in rule.when if isinstance(condition, ir.Pattern)]
 
 
-def _matched(rule: ir.Rule, action: ir.Change | ir.Remove) -> ir.Pattern | None:
-    return next((one for one in _own_patterns(rule) if one.fact and one.fact.name == action.fact.name), None)
-
-
 def _may_stop(rule: ir.Rule, part: list[ir.Action], survey: Survey) -> bool:
     """Whether its other actions end the run, or change something that its conditions read."""
     read = {pattern.type for pattern in survey.patterns[id(rule)]}
@@ -36,10 +32,12 @@ def self_loops(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
         if not isinstance(action, ir.Change | ir.Add | ir.Derive):
             continue
         for pattern in _own_patterns(rule):
-            if pattern.type != action.type or (isinstance(action, ir.Change) and pattern is not _matched(rule, action)):
+            if pattern.type != action.type or (
+                isinstance(action, ir.Change) and pattern is not ir.pattern_of(action.fact, rule)
+            ):
                 continue
             removals: list[ir.Action] = [
-                one for one in rule.then if isinstance(one, ir.Remove) and _matched(rule, one) is pattern
+                one for one in rule.then if isinstance(one, ir.Remove) and ir.pattern_of(one.fact, rule) is pattern
             ]
             if _may_stop(rule, [action, *removals], survey) or not _matches_again(rule, pattern, action, lets):
                 continue
@@ -48,7 +46,8 @@ def self_loops(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
                 message = (
                     f"this {verb} the {pattern.type}.{slot} that line {pattern.where.line} matches, so the rule "
                     f"matches again, without end. "
-                    f"Bound {show_term(pattern.slots[slot])} with a `test`, or use up a fact."
+                    f"Bound {show_term(pattern.slots[slot])} with a `test`, remove the fact that sets it off, "
+                    "or note the tick in a slot and test for a later one."
                 )
                 yield Finding("loop", message, action.where)
             elif removals and isinstance(action, ir.Add) and rule.then.index(removals[0]) < rule.then.index(action):
@@ -122,7 +121,7 @@ def _moves(rule: ir.Rule, survey: Survey) -> Iterator[_Move]:
                 ]:
                     barred = _outline(bar.conditions[0])
                     yield move(action, bar, (barred, "absent"), (barred, "present"))
-        elif pattern := _matched(rule, action):
+        elif pattern := ir.pattern_of(action.fact, rule):
             if isinstance(action, ir.Remove):
                 yield move(action, pattern, (_outline(pattern), "present"), (_outline(pattern), "absent"))
                 continue

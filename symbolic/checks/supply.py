@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
@@ -49,14 +51,14 @@ def _unmade_values(pattern: ir.Pattern, makers: list[Maker], survey: Survey, *, 
         if (kind, slot) in survey.around.vocabularies or slot not in survey.program.types[kind].slots:
             continue
         setters = [one for one in makers if not isinstance(one.action, ir.Change) or slot in one.action.slots]
-        if any(maker.constants.get(slot, value) == value for maker in setters):
+        made = {maker.constants[slot]: maker for maker in reversed(setters) if slot in maker.constants}
+        if value in made:
             continue
-        made = {maker.constants[slot]: maker for maker in reversed(setters)}
-        texts = {other.casefold(): other for other in made if isinstance(other, str)}
+        is_computed = any(slot not in maker.constants for maker in setters)
         is_free = isinstance(value, str) and not survey.program.types[kind].slots[slot].type.choices
-        slips = get_close_matches(value.casefold(), texts, n=1, cutoff=ALIKE) if is_free else []
+        slip = _slip(value, [other for other in made if isinstance(other, str)], is_computed) if is_free else None
         where, shown = pattern.slots[slot].where, show_value(value)
-        if slips and not _are_numbered(value, slip := texts[slips[0]]):
+        if slip is not None:
             if survey.spellings[kind, slot, slip] < survey.spellings[kind, slot, value] and slot in made[slip].places:
                 message = (
                     f"no rule matches a {kind} with {slot} '{slip}', and none makes {shown}. Did you mean {shown}?"
@@ -67,12 +69,22 @@ def _unmade_values(pattern: ir.Pattern, makers: list[Maker], survey: Survey, *, 
                     f"nothing makes a {kind} with {slot} {shown}. Did you mean '{slip}', as at {made[slip].where}?"
                 )
                 yield Finding("never-fires", message, where)
-        elif survey.around.is_closed and is_needed:
+        elif survey.around.is_closed and is_needed and not is_computed:
             listed = ", ".join(sorted(map(show_value, made))[:12])
             message = f"nothing makes a {kind} with {slot} {shown}, so this can never fire. It is only ever: {listed}."
             yield Finding("never-fires", message, where)
 
 
-def _are_numbered(one: str, other: str) -> bool:
-    """Such as room1 and room2, which are alike on purpose."""
-    return [letter for letter in one if not letter.isdigit()] == [letter for letter in other if not letter.isdigit()]
+def _slip(word: str, others: list[str], is_computed: bool) -> str | None:
+    """The other spelling of a word. Among computed values, only a letter dropped, doubled or swapped counts."""
+    by_folded = {other.casefold(): other for other in others if _stem(other) != _stem(word)}
+    for near in get_close_matches(word.casefold(), by_folded, n=1, cutoff=ALIKE):
+        letters, near_letters = Counter(word.casefold()), Counter(near)
+        if not is_computed or ((letters - near_letters) + (near_letters - letters)).total() <= 1:
+            return by_folded[near]
+    return None
+
+
+def _stem(word: str) -> str:
+    """Names such as room1 and room2, or zone-a and zone-b, are alike on purpose."""
+    return re.sub(r"\d+|[-_ ]\w$", "", word)

@@ -59,6 +59,7 @@ class Debugger:
         self._pause = pause
         self._edits: dict[int, list[Callable[[Engine], object]]] = {}  # by the number of their stop
         self._reloaded: tuple[int, ir.Program] | None = None
+        self._replay_to: int | None = None
         self._is_over = self._is_interrupted = False
         self.restart()
 
@@ -155,9 +156,13 @@ class Debugger:
             self._is_there = lambda stop: stop.point == "end" and stop.tick >= tick
 
     def back(self, count: int = 1) -> None:
-        """Undo that many steps."""
-        earlier = [number for number, stop in enumerate(self._stops[:-1]) if stop.point != "intake"]
-        self._rewind(earlier[-count] if count <= len(earlier) else 0)
+        """Undo that many steps. Undoing a firing leads to just before it, where it is next on the agenda."""
+        last = len(self._stops) - 1
+        steps = [number for number, stop in enumerate(self._stops) if stop.point != "intake" or number == last]
+        number = max(steps[-count] - 1, 0) if count <= len(steps) else 0
+        while number and self._stops[number].point == "intake" and self._stops[number + 1].point != "firing":
+            number -= 1  # nothing was about to fire there
+        self._rewind(number)
 
     def back_ticks(self, count: int = 1) -> None:
         self.go_to(self._stops[-1].tick - count)
@@ -169,7 +174,7 @@ class Debugger:
             program = self._reloaded[1]
             self._reloaded = number, program
             self._edits.setdefault(number, []).append(lambda engine: engine.reload(program))
-        self._replay_to: int | None = number
+        self._replay_to = number
         self._must_unwind = True
 
     def restart(self) -> None:

@@ -117,9 +117,10 @@ class Causes:
         if not path:
             self._unfounded.clear()
         if (fact, position) not in self._founded and fact not in self._unfounded:
-            path = (*path, fact)
-            for rule, match in self._supports(fact, position):
-                if len(path) > DEEPEST or all(self._is_founded(one, position, path) for one in match.all_facts()):
+            supports, path = self._supports(fact, position), (*path, fact)
+            is_settled = len(path) > DEEPEST or len(supports) == len(path) == 1  # there is nothing to choose
+            for rule, match in supports:
+                if is_settled or all(self._is_founded(one, position, path) for one in match.all_facts()):
                     self._founded[fact, position] = rule, match
                     self._unfounded.clear()  # one of them may rest on this fact
                     break

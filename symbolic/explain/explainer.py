@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.explain.causes import DEEPEST, DEPTH, Causes
@@ -24,6 +25,9 @@ RULES_BACK = 3  # how far "why not" follows the rules that could have made a mis
 class Explainer:
     """`depth` is how many facts deep a tree goes."""
 
+    removals: ClassVar[Mapping[str, str]] = {}
+    """What it means when a fact of some type is removed from outside the rules."""
+
     def __init__(self, program: ir.Program, history: History, depth: int = DEPTH) -> None:
         self.program = program
         self.history = history
@@ -41,7 +45,7 @@ class Explainer:
         return self.why(subject, self.history.ticks[-1] if tick is None else tick, **slots)
 
     def answer(self, question: Question, span: Span) -> Reason:
-        obstacles = Obstacles(Causes(self.program, self.history, self.intake), self.absence)
+        obstacles = Obstacles(Causes(self.program, self.history, self.intake), span, self.absence, self.removals)
         if isinstance(question, Shape):
             return self.about_facts(obstacles, question, span)
         return self.about_rule(obstacles, question, span)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice, pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, Protocol
 
 from exgate.symbolic.engine.events import DERIVED, EXPIRED, FIRED, Changed, Fired
@@ -27,7 +28,6 @@ from exgate.symbolic.language.spelling import counted
 from exgate.symbolic.language.terms import Constant, Term, Variable, comparison_of, conjuncts, show_term, variables_of
 
 MOST_PARTIAL = 500  # partial matches that are kept for each condition
-MOST_MOMENTS = 2000  # of one span, spread evenly
 MOST_NEAR = 3
 MOST_MAKERS = 4
 _NEEDS = {">=": "at least ", ">": "more than ", "<=": "at most ", "<": "less than ", "==": "", "!=": "anything but ",
@@ -48,10 +48,12 @@ class Attempt(NamedTuple):
 
 
 class Obstacles:
-    """Builds one tree. Its `depth` is how many more rules it may follow back."""
+    """Builds one tree, about one span. Its `depth` is how many more rules it may follow back."""
 
-    def __init__(self, causes: Causes, absence: Absence | None = None) -> None:
+    def __init__(self, causes: Causes, span: Span, absence: Absence, removals: Mapping[str, str]) -> None:
+        self._removals = removals
         self.causes = causes
+        self.span = span
         self.program = causes.program
         self.history = causes.history
         self._absence = absence
@@ -78,9 +80,18 @@ class Obstacles:
         return deepest
 
     def attempts(self, rule: ir.Rule, span: Span, wanted: Bindings) -> list[Attempt]:
-        moments = self.history.moments(span)
-        moments = moments[:: -(1 + len(moments) // MOST_MOMENTS)][::-1]
-        return [self.attempt(rule.when, [Match({})], moment, wanted) for moment in moments]
+        """One for each settled moment. While nothing that the rule reads has changed, they share their matches."""
+        attempts: list[Attempt] = []
+        parts = list(ir.walk(rule.when))
+        kinds = {part.type for part in parts if isinstance(part, ir.Pattern)}
+        is_timed = any(isinstance(part, ir.Temporal) for part in parts)
+        for moment in self.history.moments(span):
+            since = attempts and not is_timed and Span(attempts[-1].position, moment)
+            if since and not any(next(self.history.changes(kind, since), None) for kind in kinds):
+                attempts.append(attempts[-1]._replace(position=moment))
+            else:
+                attempts.append(self.attempt(rule.when, [Match({})], moment, wanted))
+        return attempts
 
     def rule(self, rule: ir.Rule, span: Span, wanted: Bindings, depth: int) -> Reason:
         """For a rule that has no firing in the span, or none with the wanted values."""
@@ -98,10 +109,9 @@ class Obstacles:
                     return replace(head, because=(self._outrun(rule, fresh[0], attempt, after, wanted, depth),))
         if whole and whole[-1] is attempts[-1]:
             return replace(head, because=(self._spent(rule, whole[-1]),))
-        nearest = max(
-            (attempt for attempt in reversed(attempts) if attempt.passed < len(rule.when)),
-            key=lambda attempt: (attempt.passed, -self._distance(rule.when[attempt.passed], attempt, wanted)),
-        )
+        passed = max(attempt.passed for attempt in attempts if attempt.passed < len(rule.when))
+        furthest = {id(attempt.matches): attempt for attempt in attempts if attempt.passed == passed}
+        nearest = min(reversed(furthest.values()), key=lambda one: self._distance(rule.when[passed], one, wanted))
         tick = self.history.tick_at(nearest.position)
         if self.history.tick_at(span.start) != self.history.tick_at(span.end):
             head = replace(head, note=f"it came nearest in tick {tick}")
@@ -165,7 +175,10 @@ class Obstacles:
         if isinstance(condition, ir.Not):
             return 0
         tried = [self._inner(condition, branch, attempt, wanted) for branch in ir.branches_of(condition)]
-        return -max((inner.passed for inner in tried), default=0)
+        best = max(tried, key=lambda inner: inner.passed, default=None)
+        if best and isinstance(condition, ir.Temporal):
+            return -best.passed - self._lasted(condition, _furthest(best, attempt), attempt.position)
+        return -best.passed if best else 0
 
     def _asks(self, pattern: ir.Pattern, attempt: Attempt, wanted: Bindings) -> list[dict[str, Any]]:
         asks = (known_slots(pattern.slots, {**wanted, **match.bindings}) for match in attempt.matches)
@@ -175,7 +188,7 @@ class Obstacles:
         self, condition: ir.Condition, branch: list[ir.Condition], attempt: Attempt, wanted: Bindings
     ) -> Attempt:
         starts = attempt.matches[:MOST_NEAR]
-        return self.attempt(branch, starts, attempt.position, wanted if isinstance(condition, ir.Temporal) else {})
+        return self.attempt(branch, starts, attempt.position, _inside(condition, wanted))
 
     def _failure(self, conditions: Sequence[ir.Condition], attempt: Attempt, wanted: Bindings, depth: int) -> Reason:
         condition, first, position = conditions[attempt.passed], attempt.matches[0], attempt.position
@@ -193,7 +206,8 @@ class Obstacles:
             ]
         elif isinstance(condition, ir.Test):
             ranked = sorted(attempt.matches, key=lambda match: _gap(condition.term, match.bindings))
-            because = list(dict.fromkeys(self._untrue(condition.term, match) for match in ranked))[:MOST_NEAR]
+            untrue = [self._untrue(condition.term, match) for match in ranked[: MOST_NEAR**3]]
+            because = list({reason.text: reason for reason in untrue}.values())[:MOST_NEAR]
         elif isinstance(condition, ir.Let | ir.Each):
             value = say_value(value_of(condition.term, first.bindings))
             because = [Reason(f"{show_term(condition.term)} is {value}", say_variables(condition.term, first.bindings))]
@@ -204,11 +218,9 @@ class Obstacles:
             for branch in ir.branches_of(condition):
                 inner = self._inner(condition, branch, attempt, wanted)
                 if isinstance(condition, ir.Temporal) and (condition.times or inner.passed == len(branch)):
-                    because.append(
-                        self._too_brief(condition, (inner.matches if inner.passed else [first])[0], position)
-                    )
+                    because.append(self._too_brief(condition, _furthest(inner, attempt), position))
                 if inner.passed < len(branch):
-                    because.append(self._failure(branch, inner, {}, depth))
+                    because.append(self._failure(branch, inner, _inside(condition, wanted), depth))
         return replace(head, because=tuple(because))
 
     def _untrue(self, test: Term, match: Match) -> Reason:
@@ -244,18 +256,23 @@ class Obstacles:
         grounds = self.causes.grounds(match, position, 1)
         return tuple(replace(reason, because=()) if reason.fact else reason for reason in grounds)
 
-    def _too_brief(self, temporal: ir.Temporal, match: Match, position: int) -> Reason:
+    def _lasted(self, temporal: ir.Temporal, match: Match, position: int) -> int:
+        """The ticks for which `held` has held, or in which `recently` had a new match."""
         search = self.causes.search(position)
         shared = {one.name: match.bindings[one.name] for one in temporal.variables if one.name in match.bindings}
         records = search.memory.find(search.timer(temporal).types[0].name, shared)
         if temporal.times:
-            groups = [record._row[1:-1] for record in records]
-            most = max(map(groups.count, groups), default=0)
-            return Reason(f"a new match came in {counted(most, 'tick')} of that time, needs {temporal.times}")
-        now, origin = self.history.tick_at(position), records and self.history.origin(records[0], position)
-        since = self.history.tick_at(origin[0]) if origin else now
+            return max(Counter(record._row[1:-1] for record in records).values(), default=0)
+        origin = records and self.history.origin(records[0], position)
+        return self.history.tick_at(position) - self.history.tick_at(origin[0] if origin else position)
+
+    def _too_brief(self, temporal: ir.Temporal, match: Match, position: int) -> Reason:
+        ticks = self._lasted(temporal, match, position)
+        if temporal.times:
+            return Reason(f"a new match came in {counted(ticks, 'tick')} of that time, needs {temporal.times}")
         needed = f"{say_value(value_of(temporal.duration.amount, {}))} {temporal.duration.unit}"
-        return Reason(f"it has held for {counted(now - since, 'tick')}, since tick {since}, needs {needed}")
+        since = self.history.tick_at(position) - ticks
+        return Reason(f"it has held since tick {since}, for {counted(ticks, 'tick')}, needs {needed}")
 
     def _near(self, kind: str, asks: list[dict[str, Any]], position: int) -> list[tuple[Fact, dict[str, Any]]]:
         """The facts that differ in the fewest slots, each with what those slots would need to be."""
@@ -273,14 +290,13 @@ class Obstacles:
         latest = [index + 1 for index, change in history.changes(kind, span) if change.new]
         near = [entry for at in [span.end, *latest[:MOST_PARTIAL]] for entry in self._near(kind, asks, at)[-50:]]
         near.sort(key=lambda entry: (len(entry[1]), -_likeness(*entry), -entry[0]._id))
-        reasons = []
-        for fact, unlike in islice(
-            {fact: unlike for fact, unlike in near if len(unlike) == len(near[0][1])}.items(), MOST_NEAR
-        ):
+        nearest: dict[str, Reason] = {}  # one for each way of differing
+        for fact, unlike in takewhile(lambda entry: len(entry[1]) == len(near[0][1]), near):
             note = ", ".join(_contrast(slot, getattr(fact, slot, None), value) for slot, value in unlike.items())
-            note = note or "its slots do not meet the pattern's use of one variable in several of them"
-            reasons.append(Reason(f"nearest: {say_fact(fact, self.program)}", note, fact=fact))
-        reasons = reasons or [Reason(f"there was no {kind} at all")]
+            note = note or "it differs in slots that the pattern ties to each other"
+            if note not in nearest and len(nearest) < MOST_NEAR:
+                nearest[note] = Reason(f"nearest: {say_fact(fact, self.program)}", note, fact=fact)
+        reasons = list(nearest.values()) or [Reason(f"there was no {kind} at all")]
         for index, change in history.changes(kind, Span(0, span.start)):
             if change.old and has_values(change.old, ask):
                 reasons.append(self._departure(change.old, change, index))
@@ -290,37 +306,37 @@ class Obstacles:
             reasons.append(Reason(f"one came later, in tick {history.tick_at(came[-1] + 1)}"))
         if depth > 0 and (question := say_slots(kind, ask)) not in self._asked:
             self._asked.add(question)
-            start = min(span.start, history.span(history.tick_at(span.end)).start)
-            reasons += self._makers(kind, ask, Span(start, span.end), depth - 1)
+            reasons += self._makers(kind, ask, self.span, depth - 1)
         return reasons
 
     def _departure(self, fact: Fact, change: Changed, index: int) -> Reason:
         verb = "changed" if change.new else "removed"
         how = {EXPIRED: "it expired", DERIVED: "it lapsed with its support", FIRED: f"{change.rule} {verb} it"}
         tick, rule = self.history.tick_at(index + 1), self.causes.rules.get(change.rule or "")
-        note = f"{how.get(change.cause, f'it was {verb} from outside the rules')} in tick {tick}"
+        outside = self._removals.get(fact._type, f"it was {verb} from outside the rules")
+        note = f"{how.get(change.cause, outside)} in tick {tick}"
         text = f"earlier: {say_fact(fact, self.program)}"
-        return Reason(text, note, where=rule and rule.where, fact=fact, rule=change.rule, tick=tick)
+        return Reason(text, note, where=rule.where if rule else None, fact=fact, rule=change.rule, tick=tick)
 
     def _makers(self, kind: str, ask: Mapping[str, Any], span: Span, depth: int) -> list[Reason]:
-        reasons = self._absence(self, kind, ask, span, depth) if self._absence else []
+        reasons = self._absence(self, kind, ask, span, depth)
         makers = list(self.causes.makers(kind))
         able = {
-            rule.name: (rule, wanted)
+            rule.name: (rule, action, wanted)
             for rule, action in makers
-            if (wanted := wanted_for(action.slots, ask)) is not None
+            if (wanted := wanted_for(_slots_after(rule, action), ask)) is not None
             and (not isinstance(action, ir.Change) or action.slots.keys() & ask.keys())
         }
         tried = []
-        for rule, wanted in able.values():
+        for rule, action, wanted in able.values():
             fired = [at for at, one in self.history.firings(rule.name, span) if Match(one.bindings).agrees(wanted)]
             if fired:
                 text = f"{rule.name} fired in {say_ticks(self.history.tick_at(at + 1) for at in fired)}"
                 reasons.append(Reason(text, where=rule.where, rule=rule.name))
             else:
                 passed = self.attempt(rule.when, [Match({})], span.end, wanted).passed
-                tried.append(((passed + 1) / (len(rule.when) + 1), rule, wanted))
-        tried.sort(key=lambda entry: -entry[0])
+                tried.append(((len(_constants(action, ask)), (passed + 1) / (len(rule.when) + 1)), rule, wanted))
+        tried.sort(key=lambda entry: entry[0], reverse=True)
         reasons += [self.rule(rule, span, wanted, depth) for _, rule, wanted in tried[:MOST_MAKERS]]
         if rest := [rule.name for _, rule, _ in tried[MOST_MAKERS:]]:
             reasons.append(Reason(f"nor did {', '.join(rest)}"))
@@ -332,6 +348,22 @@ class Obstacles:
             if _constants(action, ask)
         ]
         return [Reason("no rule makes such a fact", because=tuple(others[:MOST_MAKERS]))]
+
+
+def _inside(condition: ir.Condition, wanted: Bindings) -> Bindings:
+    """What is wanted of the conditions inside one."""
+    names = [variable.name for variable in condition.variables] if isinstance(condition, ir.Temporal) else []
+    return {name: wanted[name] for name in names if name in wanted}
+
+
+def _furthest(inner: Attempt, outer: Attempt) -> Match:
+    return (inner.matches if inner.passed else outer.matches)[0]
+
+
+def _slots_after(rule: ir.Rule, action: ir.Add | ir.Derive | ir.Change) -> dict[str, Term]:
+    """A changed fact keeps what its pattern matched in the other slots."""
+    pattern = ir.pattern_of(action.fact, rule) if isinstance(action, ir.Change) else None
+    return (pattern.slots if pattern else {}) | action.slots
 
 
 def _constants(action: ir.Add | ir.Derive | ir.Change, ask: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class Reason:
 
 
 def short(where: Location) -> str:
-    """A file and line. A library's long path is cut to its last two parts."""
+    """A file and line. A library's long path is cut to its last three parts."""
     parts = where.file.replace("\\", "/").split("/")
     is_absolute = not parts[0] or parts[0].endswith(":")
-    return f"{'/'.join(parts[-2:]) if is_absolute else where.file}:{where.line}"
+    return f"{'/'.join(parts[-3:]) if is_absolute else where.file}:{where.line}"

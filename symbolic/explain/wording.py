@@ -54,7 +54,7 @@ def say_condition(condition: ir.Condition, bindings: Bindings) -> str:
             known = known_slots(condition.slots, bindings)
             slots = [
                 f"{slot}: {say_value(known[slot]) if slot in known else show_term(term)}"
-                for slot, term in condition.slots.items()
+                for slot, term in sorted(condition.slots.items(), key=lambda entry: entry[1].where)
                 if not show_term(term).endswith(f".{slot}")
             ]
             return f"{condition.type}: {{{', '.join(slots)}}}"

@@ -215,6 +215,8 @@ class Document:
         place = Node(self, " ", mark.line, mark.column)
         if "\t" in place.where.text:
             hint = "Indent with spaces, not tabs."
+        elif re.search(r"[\s\[{]\?\w", place.where.text):
+            hint = "A variable starts with $, not with ?."
         elif opening and "flow" in str(error.context):
             place = Node(self, " ", opening.line, opening.column)
             hint = "Close this bracket, and quote any value in it that holds a bracket, a comma or a colon."

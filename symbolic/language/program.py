@@ -210,6 +210,12 @@ def walk(conditions: Iterable[Condition]) -> Iterator[Condition]:
             yield from walk(branch)
 
 
+def pattern_of(fact: Variable, rule: Rule) -> Pattern | None:
+    """The pattern that `as` has given this name."""
+    patterns = (part for part in walk(rule.when) if isinstance(part, Pattern))
+    return next((pattern for pattern in patterns if pattern.fact and pattern.fact.name == fact.name), None)
+
+
 def terms_of(part: Condition | Action) -> list[Term]:
     """The terms of one condition or action, without those of the conditions inside it."""
     terms: list[Term | None]

@@ -7,6 +7,7 @@ import sys
 from cmd import Cmd
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from exgate.commands.output import print_text
@@ -19,6 +20,7 @@ from exgate.symbolic.language.program import Program
 from exgate.symbolic.language.spelling import counted
 
 MOST_LINES = 30
+MOST_ALIKE = 4  # changes in a row to facts of one type
 SHORT = {
     "s": "step",
     "t": "tick",
@@ -72,7 +74,10 @@ class Prompt(Cmd):
         signal.signal(signal.SIGINT, lambda *_: self.debugger.interrupt())
 
     def _show(self, events: Sequence[Event]) -> None:
-        lines = [line for event in events if (line := self._say(event))]
+        lines = []
+        for start, group in groupby(filter(None, map(self._say, events)), lambda line: line.partition(":")[0]):
+            alike = list(group)
+            lines += alike if len(alike) <= MOST_ALIKE or start[0] != " " else [f"{start}: {len(alike):,} facts"]
         hidden = len(lines) - MOST_LINES
         for line in [f"... {counted(hidden, 'earlier event')}"] * (hidden > 0) + lines[-MOST_LINES:]:
             print_text(line)

@@ -52,5 +52,5 @@ def run(
         return
     summary = f"# {firings} firing{'s' * (firings != 1)}, {derived} fact{'s' * (derived != 1)} derived"
     lines = [f"- {show_fact(fact._type, fact._asdict())}" for fact in facts]
-    costs_shown = [f"# {line}" for line in profile_text(engine.profile()).splitlines()] if profile else []
-    print_text("\n".join([*lines, summary + ", halted" * halted, *costs_shown]))
+    table = profile_text(engine.profile(), engine.program) if profile else ""
+    print_text("\n".join([*lines, summary + ", halted" * halted, *(f"# {line}" for line in table.splitlines())]))

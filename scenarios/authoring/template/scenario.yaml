@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=.schemas/scenario.json
+name: NAME
 description: Search a small ruin for two people.
 world: {kind: rubble, size: [7, 7], clutter: 0.2, objects: {person: 2, hazard: 2, animal: 1}}
 perception: {model: rescue}
