@@ -9,7 +9,7 @@ from typing import Any
 from exgate.errors import InputError, InputErrors, Location
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.cycles import components
-from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, show_term, variables_of
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, is_partial, show_term, variables_of
 from exgate.symbolic.language.types import FactType, ValueType
 
 MAX_SALIENCE = 10_000
@@ -207,7 +207,7 @@ class _RuleWriter:
         return either
 
     def pattern(self, pattern: ir.Pattern, known: Known) -> list[str]:
-        """The pattern, and a test for each slot that CLIPS cannot match by identity."""
+        """The pattern, and a test for each slot that CLIPS cannot match by identity, or might compute unguarded."""
         slots, tests, before = [], [], set(known)
         for term in pattern.slots.values():
             if isinstance(term, Variable) and term.name not in known:
@@ -221,6 +221,7 @@ class _RuleWriter:
                 field = text  # not in a slot that may be nil, which CLIPS might read for it before comparing the two
             elif (
                 text[0] == "("
+                and not is_partial(term)
                 and kind.kind == term.type.kind in ("int", "str")
                 and {v.name for v in variables_of(term)} <= before
             ):
