@@ -223,7 +223,7 @@ class _RuleWriter:
                 text[0] == "("
                 and not is_partial(term)
                 and kind.kind == term.type.kind in ("int", "str")
-                and {v.name for v in variables_of(term)} <= before
+                and all(v.name in before and known[v.name] == _variable(v) for v in variables_of(term))
             ):
                 field = f"={text}"
             else:
