@@ -30,6 +30,10 @@ class Exgate:
     def adder(self, kind):
         return partial(self.engine.add, kind)
 
+    def add_each(self, kind, facts):
+        add = self.engine.add
+        return [add(kind, **slots) for slots in facts]
+
     def contents(self, kind):
         return sorted(tuple(fact._asdict().values()) for fact in self.engine.facts(kind))
 
@@ -49,6 +53,10 @@ class Clips:
 
     def adder(self, kind):
         return self.templates[kind].assert_fact
+
+    def add_each(self, kind, facts):
+        add = self.templates[kind].assert_fact
+        return [add(**slots) for slots in facts]
 
     def facts(self, kind):
         return list(self.templates[kind].facts())

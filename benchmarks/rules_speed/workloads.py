@@ -81,7 +81,7 @@ IDLE_RULE = """
 """
 
 
-def agent_tick(rules, facts, idle_rules=0, idle_facts=0, steps=5000):
+def agent_tick(rules, facts, idle_rules=0, idle_facts=0, steps=10_000):
     """Each tick replaces 10 percepts, runs, and takes the acts out. Percepts fall on every category and place."""
     categories = [f"kind{n}" for n in range(rules // 5)]
     text = AGENT_TYPES + "".join(AGENT_RULES.format(c=category) for category in categories)
@@ -91,7 +91,7 @@ def agent_tick(rules, facts, idle_rules=0, idle_facts=0, steps=5000):
         chance = random.Random(0)
         zones = facts // 100
         places = facts - zones - len(categories)
-        add_place, add_percept = engine.adder("place"), engine.adder("percept")
+        add_place = engine.adder("place")
         for zone in range(zones):
             engine.adder("zone")(id=zone, priority=chance.randrange(10))
         for place in range(places):
@@ -118,7 +118,7 @@ def agent_tick(rules, facts, idle_rules=0, idle_facts=0, steps=5000):
         def step(percepts):
             for fact in seen:
                 engine.remove(fact)
-            seen[:] = [add_percept(**percept) for percept in percepts]
+            seen[:] = engine.add_each("percept", percepts)
             engine.run()
             acts = engine.facts("act")
             for act in acts:

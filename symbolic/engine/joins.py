@@ -205,12 +205,18 @@ def compile_search(
     given: list[str],
     wanted: list[str],
     spend: Callable[[int], None] | None = None,
+    most: int | None = None,
 ) -> Callable[..., list[tuple[Any, ...]]]:
-    """A function from the values of `given` to a list with the values of `wanted` for each match."""
+    """A function from the values of `given` to a list with the values of `wanted` for each match.
+
+    It raises OverflowError when there are more than `most`.
+    """
     code = JoinWriter("search(given, found)", network, rule, body, [*given, *wanted], spend)
     code.bind_all(given, "given")
     code.join(steps)
     code.write(f"found.append({tuple_of(map(code.local, wanted))})")
+    if most is not None:
+        code.write(f"if len(found) > {code.hold(most)}: raise {code.hold_aside(OverflowError)}")
     function = code.build()
 
     def search(*values: Any) -> list[tuple[Any, ...]]:

@@ -32,13 +32,14 @@ class Site:
         "compiled",
         "credit",
         "granted",
+        "is_plain",
         "large_scans",
         "listeners",
         "literal",
         "matcher",
         "run",
         "scanned",
-    )  # fmt: skip
+    )
     run: Callable[[Any, int], None]
 
     def __init__(self, matcher: Matcher, literal: Scan | Lookup, audience: Audience, columns: int) -> None:
@@ -49,13 +50,22 @@ class Site:
         audience.crowd += 1
         self.columns = columns  # a bit for each column whose change matters
         self.compiled: Callable[[Any, int], None] | None = None
+        self.is_plain = False  # compiled as written, with no count of calls or time
         self.credit = self.granted = FIRST_CREDIT
         self.scanned = self.large_scans = 0  # rows in large scans, and such scans, since the last review
+
+    @property
+    def counts_calls(self) -> bool:
+        return len(self.matcher.sites) > 1 and self.audience.crowd > SMALL_CROWD
+
+    def listen(self) -> None:
+        self.listeners[self] = None
+        self.audience.fused = None
 
     def wake(self, rows: Any, sign: int) -> None:
         self.run = self.compiled or self.first_run
         for site in self.matcher.sites:
-            site.listeners[site] = None
+            site.listen()
         self.run(rows, sign)
 
     def first_run(self, rows: Any, sign: int) -> None:
@@ -72,6 +82,8 @@ class Site:
         asleep = self.run == self.wake
         self.compiled = matcher.build(matcher.write(self, estimate, rest))
         self.run = self.wake if asleep else self.compiled
+        self.is_plain = estimate is guess_rows and not self.counts_calls and not matcher.network.profiler
+        self.audience.fused = None
 
     def spend(self, rows: int) -> None:
         matcher = self.matcher
@@ -126,7 +138,7 @@ class Matcher:
             site.scanned = site.large_scans = 0
         guard = self.empty_guard(None)
         for site in [guard] if guard else self.sites:
-            site.listeners[site] = None
+            site.listen()
         if guard:
             guard.run = guard.wake
         if self._primer:
@@ -144,6 +156,7 @@ class Matcher:
 
     def stop(self, but: Site | None = None) -> None:
         for site in self.sites:
+            site.audience.fused = None
             if site is not but:
                 site.listeners.pop(site, None)
 
@@ -162,18 +175,26 @@ class Matcher:
         site.credit = site.granted = FIRST_CREDIT if guard else min(2 * site.granted, MOST_CREDIT)
 
     def write(
-        self, site: Site | None, estimate: Estimate = guess_rows, rest: list[Literal] | None = None
+        self,
+        site: Site | None,
+        estimate: Estimate = guess_rows,
+        rest: list[Literal] | None = None,
+        names: dict[str, Any] | None = None,
     ) -> JoinWriter:
-        """The join that follows a change at one site. `rest` stands in for the other literals."""
+        """The join that follows a change at one site. `rest` stands in for the other literals.
+
+        `names` gathers the values that the code reads, when it is to be part of a larger function.
+        """
         seed = site and site.literal
         rest = [literal for literal in self.body if literal is not seed] if rest is None else rest
         code = JoinWriter(
             "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site.spend if site else None
         )
+        code.names = code.names if names is None else names
         if site and seed:
-            if len(self.sites) > 1 and site.audience.crowd > SMALL_CROWD:
-                code.names |= {"site": site, "ask_review": self.network.ask_review}
-                code.write("site.credit -= 1", "if not site.credit: ask_review(site)")
+            if site.counts_calls:
+                name, ask = code.hold(site, "site"), code.hold_aside(self.network.ask_review)
+                code.write(f"{name}.credit -= 1", f"if not {name}.credit: {ask}({name})")
             if self.sink.kind == "counting":
                 earlier = self.body[: self.body.index(seed)]
                 code.excluded = [part for part in earlier if getattr(part, "source", None) == seed.source]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from exgate.errors import InputError
+from exgate.errors import InputError, RunError
 from exgate.symbolic.compiler.clauses import Scan, identities
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.events import OUTSIDE
@@ -30,7 +30,9 @@ def answer(
     names = list(dict.fromkeys([*query.given.slots, *bound]))
     if query.name not in searches:
         steps = plan(body, [arguments.identity])
-        searches[query.name] = compile_search(network, query.name, body, steps, [arguments.identity], order + names)
+        searches[query.name] = compile_search(
+            network, query.name, body, steps, [arguments.identity], order + names, most=network.max_facts
+        )
 
     table = network.tables[arguments.source]
     identity = table.add(values, (OUTSIDE, None))[0]
@@ -38,6 +40,9 @@ def answer(
         network.settle()
         found = sorted(searches[query.name](identity))
         network.settle()  # raises if an expression failed
+    except OverflowError:
+        message = f"the query '{query.name}' has over {network.max_facts:,} matches. Join its patterns by a variable."
+        raise RunError(message, query.where) from None
     finally:
         table.remove(identity, (OUTSIDE, None))
 

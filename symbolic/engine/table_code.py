@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
 from exgate.symbolic.engine.events import DERIVED, OUTSIDE
+from exgate.symbolic.engine.fusing import fuse
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
 from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH, ValueType
@@ -89,8 +90,15 @@ class _TableWriter(Writer):
         audience = "audience" if columns else self.hold(group[()], "everyone")
         if growth:
             self.write(f"{audience}.size += {growth}")
+        tells_all = present and len(kinds) > 1 and not only_if
+        if tells_all:
+            self.write(f"run = {audience}.fused", f"if run is not None: run({rows}, 1)")
+            self.open("else:")
         for kind in present:
             self.write(f"for site in {audience}.{kind}:", f"    {only_if}run = site.run; run({rows}, {sign})")
+        if tells_all:
+            self.write(f"{audience}.arrivals_left -= 1")
+            self.write(f"if not {audience}.arrivals_left: {self.hold_aside(fuse)}({audience})")
         self.indent = indent
 
     def log(self, old: str, new: str) -> None:

@@ -21,24 +21,29 @@ if TYPE_CHECKING:
 
 Cause = tuple[str, str | None]  # why a row changed, and the rule
 Index = dict[Any, Bucket]
+FIRST_PATIENCE = 4
 SMALL = 64  # rows that are quicker to scan than to keep an index of
 
 
 class Audience:
     """The sites that hear of the rows with some constant values, and how many such rows there are."""
 
-    __slots__ = ("acting", "counting", "crowd", "size")
+    __slots__ = ("acting", "arrivals_left", "counting", "crowd", "fused", "patience", "size")
 
     def __init__(self) -> None:
         self.size = 0
         self.crowd = 0  # sites that listen here, awake or not
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
+        self.fused: Callable[[tuple[Row], int], None] | None = None  # runs all of both on a new row
+        self.arrivals_left = self.patience = FIRST_PATIENCE  # before the next try at fusing
 
     def clear(self) -> None:
         self.size = 0
         self.counting.clear()
         self.acting.clear()
+        self.fused = None
+        self.arrivals_left = self.patience = FIRST_PATIENCE
 
 
 class Table:

@@ -57,7 +57,7 @@ def read_expression(node: Node, scope: Scope) -> Term:
         raise node.error(f"an expression can have at most {MAX_CHARACTERS:,} characters. Split it with `let`.")
     parser = _Parser(node, scope)
     term = parser.parse()
-    if isinstance(term, Operation) and not parser.calls_plugin:
+    if isinstance(term, Operation) and parser.is_known_at_load:
         if any(isinstance(part, Variable) for part in subterms(term)):
             return term
         try:
@@ -124,7 +124,7 @@ class _Parser:
         self.text = re.sub(r"[\n\r]", " ", node.value.strip())
         self.encoded = self.text.encode()  # Python counts columns in bytes
         self.depth = 0
-        self.calls_plugin = False
+        self.is_known_at_load = True  # unless it calls a plug-in or reads a fact
 
     def parse(self) -> Term:
         source = _TEXT_OR_DOLLAR.sub(lambda found: "_" if found[0] == "$" else found[0], self.text)
@@ -205,6 +205,7 @@ class _Parser:
         fact = self.term(tree.value)
         if not isinstance(fact, Variable):
             raise self.error(tree, "only a fact that `as` has named has slots.")
+        self.is_known_at_load = False
         return self.scope.slot_of(fact, self.spelling(tree).rpartition(".")[2].strip(), self.where(tree))
 
     def on_list(self, tree: ast.List | ast.Tuple) -> Term:
@@ -315,7 +316,7 @@ class _Parser:
         raise self.error(tree, f"{name} takes {forms}, not ({', '.join(str(term.type) for term in operands)}).")
 
     def call(self, tree: ast.Call, name: str, signature: Signature, arguments: list[tuple[Term, ValueType]]) -> Term:
-        self.calls_plugin |= signature.plugin
+        self.is_known_at_load &= not signature.plugin
         operands = [
             convert(term, kind, f"an argument of {name}") if term.type.nullable else _widen(term, kind)
             for term, kind in arguments

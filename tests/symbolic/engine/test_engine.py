@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from exgate.errors import InputError
+from exgate.errors import InputError, RunError
 from exgate.symbolic import Changed, Document, Fired, Ticked, event_from_json, load_rules
 
 GREETING = """
@@ -144,3 +144,13 @@ def test_a_run_leaves_the_garbage_collector_as_it_found_it(engine_for):
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_a_query_with_too_many_matches_is_refused(engine_for):
+    engine = engine_for("types: {n: {v: int}}\nqueries: [{name: pairs, when: [n: {v: $a}, n: {v: $b}]}]", max_facts=100)
+    for value in range(10):
+        engine.add("n", v=value)
+    assert len(engine.query("pairs")) == 100
+    engine.add("n", v=10)
+    with pytest.raises(RunError, match="'pairs' has over 100 matches"):
+        engine.query("pairs")

@@ -17,6 +17,11 @@ from tests.symbolic.oracles.lockstep import agree, new_values
 from tests.symbolic.oracles.reference import MOST_FACTS, head_of
 
 SYMBOLS = {"nil": None, "TRUE": True, "FALSE": False}
+MOST_DERIVATIONS = 10_000  # CLIPS fires once for every support, and a cross product has very many
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 def load_clips(program):
@@ -61,15 +66,17 @@ def engine_row(fact):
 def compare_with_clips(case):
     """Returns counts of what happened. Raises DisagreementError."""
     lockstep = _Lockstep(case["program"])
-    lockstep.read()
-    for name, *arguments in case["calls"]:
-        if len(lockstep.memory) > MOST_FACTS:
-            lockstep.counts["cut short: too large"] += 1
-            break
-        getattr(lockstep, name)(*arguments)
-        if name != "run":
-            lockstep.read()
-        lockstep.counts["calls"] += 1
+    try:
+        lockstep.read()
+        for name, *arguments in case["calls"]:
+            if len(lockstep.memory) > MOST_FACTS:
+                raise _TooLargeError
+            getattr(lockstep, name)(*arguments)
+            if name != "run":
+                lockstep.read()
+            lockstep.counts["calls"] += 1
+    except _TooLargeError:
+        lockstep.counts["cut short: too large"] += 1
     return lockstep.counts
 
 
@@ -86,6 +93,7 @@ class _Lockstep:
         self.memory = {}
         self.first_indices = {}  # of the facts that were changed by retracting and asserting
         self.fired = set()
+        self.derivations = 0
         self.counts = Counter()
 
     def enter(self, module):
@@ -95,6 +103,9 @@ class _Lockstep:
         self.enter("MAIN")
         while (first := next(self.clips.activations(), None)) and first.name in self.deriving:
             self.clips.run(1)
+            self.derivations += 1
+            if self.derivations > MOST_DERIVATIONS:
+                raise _TooLargeError
         self.memory = clips_memory(self.clips)
         agree("memory", sorted(map(engine_row, self.engine.facts())), sorted(self.memory))
         for event in self.engine.take_events():
