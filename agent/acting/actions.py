@@ -1,10 +1,13 @@
 """Chooses one proposal for each channel, and lets skills turn some of them into steps."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from exgate.symbolic import Engine, Fact
+if TYPE_CHECKING:
+    from exgate.symbolic import Engine, Fact
 
 CHANNELS = {"go_to": "moving", "move": "moving", "wait": "moving", "report": "reporting"}
 
@@ -28,7 +31,7 @@ class Ended:
     reason: str | None = None
 
 
-Skill: TypeAlias = Callable[[Fact, Engine], Action | Ended]
+Skill: TypeAlias = Callable[["Fact", "Engine"], Action | Ended]
 """Called in each tick in which its act wins the channel. It gives the next step, or ends the act."""
 
 

@@ -1,11 +1,15 @@
 """The `go_to` skill: one step along a shortest path over the `cell` facts in memory."""
 
+from __future__ import annotations
+
 from collections.abc import Set
 from heapq import heappop, heappush
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from exgate.agent.acting.actions import Action, Ended
-from exgate.symbolic import Engine, Fact
+
+if TYPE_CHECKING:
+    from exgate.symbolic import Engine, Fact
 
 Cell: TypeAlias = tuple[int, int]
 

@@ -7,20 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from exgate.agent.explain.choices import Choices
 from exgate.agent.testing.script import Script
-from exgate.agent.tick import BUILT_IN_TYPES, Agent, Tick
+from exgate.agent.testing.surroundings import is_for_agent
+from exgate.agent.tick import Agent, Tick
 from exgate.symbolic.engine.engine import Engine
 from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.explain.history import History, has_values
-from exgate.symbolic.language.program import Program
 from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import Case, Happening
 
 if TYPE_CHECKING:
     from exgate.symbolic.explain.explainer import Explainer
-
-
-def is_for_agent(program: Program) -> bool:
-    return all(name in program.types for name in BUILT_IN_TYPES)
 
 
 def bench_for(engine: Engine) -> Bench:

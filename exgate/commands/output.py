@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
+    JsonOption: TypeAlias = bool
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def __getattr__(name: str) -> Any:
+    """`JsonOption` is made on first use, so that printing needs no Typer."""
+    if name != "JsonOption":
+        raise AttributeError(name)
+    import typer
+
+    return Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
 
 
 def plain(text: object) -> str:

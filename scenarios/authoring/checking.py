@@ -7,9 +7,8 @@ import os
 from typing import NamedTuple
 
 from exgate.agent.acting.go_to import DIRECTIONS
-from exgate.agent.testing.bench import is_for_agent
 from exgate.agent.testing.script import Script
-from exgate.agent.testing.surroundings import AROUND_AN_AGENT
+from exgate.agent.testing.surroundings import AROUND_AN_AGENT, is_for_agent
 from exgate.errors import InputError
 from exgate.perception.runtime.folder import CARD_FILE, find_model
 from exgate.scenarios.authoring.project import File, Project, names_in

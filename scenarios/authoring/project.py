@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Container, Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,7 +64,8 @@ def looks_ours(path: Path) -> bool:
         keys = set(_KEY.findall(read_text(path)))
     except InputError:
         return False
-    is_rule_file = keys & {"types", "rules", "include"} and len(keys - set(FILE_KEYS)) <= (len(keys) > 2)
+    strangers = [key for key in keys.difference(FILE_KEYS) if not get_close_matches(key, FILE_KEYS, cutoff=0.8)]
+    is_rule_file = keys & {"types", "rules", "include"} and len(strangers) <= (len(keys) > 2)
     return bool(is_rule_file or ("rules" in keys and keys & _SCENARIO_KEYS))
 
 

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 from time import perf_counter
+from typing import TYPE_CHECKING
 
-from exgate.agent.testing.bench import bench_for
 from exgate.errors import ExgateError, InputErrors, Location
 from exgate.scenarios.authoring.passes import recall, remember
 from exgate.scenarios.authoring.project import File, Project, names_in
-from exgate.symbolic.engine.engine import Engine
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.program import Program
-from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import case_name, case_place, read_case
 from exgate.symbolic.testing.coverage import Coverage
-from exgate.symbolic.testing.judging import Failure, judge
 from exgate.symbolic.testing.reach import Reach
-from exgate.symbolic.testing.results import Report, Result
+from exgate.symbolic.testing.results import Failure, Report, Result
+
+if TYPE_CHECKING:
+    from exgate.symbolic.testing.bench import Bench
 
 MAX_FIRINGS = 100_000  # in one run of one test, so that a loop fails within a second or two
 
@@ -35,6 +35,11 @@ class Suite:
         self._counted: set[str] = set()
 
     def run_test(self, file: File, node: Node, coverage: Coverage | None = None) -> Result:
+        # These take a tenth of a run in which every test is remembered.
+        from exgate.agent.testing.bench import bench_for
+        from exgate.symbolic.engine.engine import Engine
+        from exgate.symbolic.testing.judging import judge
+
         name, where, start = case_name(node), case_place(node), perf_counter()
         try:
             program = self.project.load(file).sound()

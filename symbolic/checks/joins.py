@@ -14,6 +14,8 @@ def cross_products(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
     own = [condition for condition in rule.when if isinstance(condition, ir.Pattern)]
     if rule.broken or len(many := [pattern for pattern in own if _is_many(pattern, survey)]) < 2:
         return
+    if set.intersection(*({variable.name for _, variable in variables_in(pattern.slots)} for pattern in many)):
+        return  # the usual case, and quick to tell
     groups: list[set[str]] = []
     for condition in rule.when:
         for names in _ties(condition):

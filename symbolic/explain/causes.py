@@ -118,9 +118,10 @@ class Causes:
             self._unfounded.clear()
         if (fact, position) not in self._founded and fact not in self._unfounded:
             supports, path = self._supports(fact, position), (*path, fact)
-            is_settled = len(path) > DEEPEST or len(supports) == len(path) == 1  # there is nothing to choose
+            if len(supports) == len(path) == 1:  # nothing to choose; not noted, since it has not been followed back
+                return supports[0]
             for rule, match in supports:
-                if is_settled or all(self._is_founded(one, position, path) for one in match.all_facts()):
+                if len(path) > DEEPEST or all(self._is_founded(one, position, path) for one in match.all_facts()):
                     self._founded[fact, position] = rule, match
                     self._unfounded.clear()  # one of them may rest on this fact
                     break

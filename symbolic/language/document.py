@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ MAX_NODES = 2_000_000  # counted with aliases expanded
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_SIZE = attrgetter("size")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -60,7 +62,8 @@ class Node:
         """The place of part of a scalar's text."""
         lines = self.document.lines
         text = lines[self.line] if self.line < len(lines) else ""
-        column = min(self.column + self.quoted + offset, len(text))
+        if (column := self.column + self.quoted + offset) > len(text):
+            column = len(text)
         return tuple.__new__(Location, (self.document.name, self.line + 1, column + 1, length, text))  # for speed
 
     @property
@@ -189,14 +192,16 @@ class Document:
         return place
 
     def _fill(self, node: Node, children: list[Node]) -> None:
-        node.size += sum([child.size for child in children])
+        node.size += sum(map(_SIZE, children))
         if node.size > MAX_NODES:
             raise node.error(f"this holds more than {MAX_NODES:,} values once its aliases are expanded.")
-        if node.is_sequence:
+        if type(node.value) is list:
             node.value = children
             return
         merged: list[Node] = []
-        for key, value in zip(children[::2], children[1::2], strict=True):
+        pairs = iter(children)
+        for key in pairs:
+            value = next(pairs)
             name = key.value if type(key.value) is str else key.text("a key")
             value.key = key
             if name == "<<":
@@ -215,6 +220,10 @@ class Document:
         place = Node(self, " ", mark.line, mark.column)
         if "\t" in place.where.text:
             hint = "Indent with spaces, not tabs."
+        elif any(":\xa0" in line for line in self.lines[max(0, mark.line - 1) : mark.line + 1]):
+            hint = "A no-break space follows a colon here or on the line above. Type a plain space."
+        elif place.where.text.startswith("```"):
+            hint = "Remove the lines of backticks."
         elif re.search(r"[\s\[{]\?\w", place.where.text):
             hint = "A variable starts with $, not with ?."
         elif opening and "flow" in str(error.context):

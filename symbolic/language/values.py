@@ -58,6 +58,8 @@ def read_term(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
 def read_stored(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
     """A term whose value can go into a slot of this type."""
     term = read_term(node, kind, what, scope)
+    if term.type is kind and type(term) is Constant and not kind.item:
+        return term  # it was read as a value of this very type
     if not fits(term.type, kind):
         hint = " Use round() or int()." if (term.type.kind, kind.kind) == ("float", "int") else ""
         raise node.error(f"{what} must be {kind}, but {show_term(term)} is {term.type}.{hint}")

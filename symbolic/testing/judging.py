@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from exgate.errors import ExgateError, Location
 from exgate.symbolic.explain.history import History, Span
 from exgate.symbolic.explain.matching import Search
 from exgate.symbolic.explain.questions import Question, Shape
@@ -15,23 +14,11 @@ from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.spelling import counted
 from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import Case, Expectation
-
-if TYPE_CHECKING:
-    from exgate.symbolic.explain.reasons import Reason
+from exgate.symbolic.testing.results import Failure
 
 DEPTH = 3
 
 Sightings = list[tuple[int, Any]]  # a tick, and what tells one sighting in it from another
-
-
-class Failure(NamedTuple):
-    message: str
-    where: Location | None
-    reason: Reason | None = None
-
-    def __str__(self) -> str:
-        lines = str(self.reason).splitlines() if self.reason else []
-        return "\n".join([str(ExgateError(self.message, self.where)), *(f"  {line}" for line in lines)])
 
 
 def judge(case: Case, bench: Bench) -> tuple[list[Failure], History]:

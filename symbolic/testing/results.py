@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import re
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from exgate.errors import Location
-from exgate.symbolic.testing.judging import Failure
+from exgate.errors import ExgateError, Location
 from exgate.symbolic.testing.reach import Reach
 
+if TYPE_CHECKING:
+    from exgate.symbolic.explain.reasons import Reason
+
 _NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+
+
+class Failure(NamedTuple):
+    message: str
+    where: Location | None
+    reason: Reason | None = None
+
+    def __str__(self) -> str:
+        lines = str(self.reason).splitlines() if self.reason else []
+        return "\n".join([str(ExgateError(self.message, self.where)), *(f"  {line}" for line in lines)])
 
 
 class Result(NamedTuple):

@@ -162,6 +162,11 @@ def test_a_folder_leaves_out_other_yaml_and_tells_each_broken_file(exgate, write
     assert exgate("rules", "test").out.endswith("0 passed, 2 errors.\n")
 
 
+def test_a_misspelt_key_does_not_hide_a_file_in_a_folder(exgate, write):
+    write("r.yaml", "types: {a: {}}\nrule: []")
+    assert "Did you mean 'rules'" in exgate("rules", "check").out
+
+
 @pytest.mark.parametrize("command", ["check", "test"])
 @pytest.mark.parametrize(("target", "words"), [("lmap.yaml", "Did you mean 'lamp.yaml'"), ("nowhere", "no such file")])
 def test_a_missing_file_is_unusable_input(exgate, write, command, target, words):
@@ -205,7 +210,9 @@ def test_pytest_collects_rule_tests_and_leaves_other_yaml_alone(write):
 
 def test_check_and_test_load_no_heavy_library(survey):
     script = (
-        "import sys; from exgate.commands.rules import check, test; check.main([]); test.main([])\n"
+        "import contextlib, sys; from exgate.cli import main\n"
+        "for command in 'check', 'test':\n"
+        "    with contextlib.suppress(SystemExit): main(['rules', command])\n"
         "print(sorted({'numpy', 'pydantic', 'onnxruntime', 'torch', 'PIL', 'gymnasium'} & set(sys.modules)))"
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.splitlines()
