@@ -38,6 +38,7 @@ class Causes:
         self._intake = intake
         self._search = Search(history.memory(0))
         self._shown: set[Fact] = set()
+        self._changes_shown: set[tuple[int, str]] = set()
         self._founded: dict[tuple[Fact, int], tuple[ir.Rule, Match]] = {}
         self._unfounded: set[Fact] = set()
 
@@ -78,6 +79,9 @@ class Causes:
         if change.cause == FIRED and (firing := self.history.firing_before(born)):
             moment, fired = firing
             note = f"{verb} by {fired.rule} in tick {tick}"
+            if change.old and (fact._id, fired.rule) in self._changes_shown:  # a counter's past would fill the tree
+                return replace(reason, note=f"{note}, in the same way as above", rule=fired.rule, tick=tick)
+            self._changes_shown.add((fact._id, fired.rule))
             return self._made(reason, note, fired.rule, self.match_of(fired, moment), moment, depth, tick)
         if change.cause == DERIVED:
             return replace(reason, note=f"derived in tick {tick}, by rules that have since been replaced", tick=tick)

@@ -154,6 +154,15 @@ def test_a_short_history_says_where_it_ends(engine_for):
         engine.why("a", 5)
 
 
+def test_a_counter_shows_its_latest_change_and_not_all_of_them(engine_for):
+    engine = engine_for("""
+        types: {a: {n: int}}
+        facts: [a: {n: 0}]
+        rules: [{name: up, when: [{a: {n: $n}, as: $a}, test: $n < 30], then: [change: {$a: {n: $n + 1}}]}]
+    """)
+    assert [reason.fact.n for reason in ran(engine).why("a", n=30) if reason.fact][:3] == [30, 29]
+
+
 def test_a_long_chain_is_cut_at_the_depth(engine_for):
     engine = ran(engine_for("""
         types: {a: {n: int}}
