@@ -24,6 +24,7 @@ RUNS = {
     "test, one file of ten edited": (["test"], EDITED, 10),
     "test --fresh": (["test", "--fresh"], "plain", 10),
     "test --fresh, all in one file": (["test", "--fresh"], "single", 1),
+    "test --fresh, one file, 20 tests": (["test", "--fresh"], "few", 1, 10),
 }
 
 
@@ -46,9 +47,9 @@ def main() -> None:
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
         environment["PYTHONPYCACHEPREFIX"] = f"{scratch}/compiled"
         commands = {"baseline": [sys.executable, "-c", BASELINE]}
-        for name, (arguments, folder, files) in RUNS.items():
+        for name, (arguments, folder, *shape) in RUNS.items():
             Path(scratch, folder).mkdir(exist_ok=True)
-            write_project(Path(scratch, folder), files)
+            write_project(Path(scratch, folder), *shape)
             commands[name] = [sys.executable, "-m", "exgate", "rules", *arguments, str(Path(scratch, folder))]
         rounds = [[timed(command, environment) for command in commands.values()] for _ in range(repeats + 1)][1:]
     print(f"Median of {repeats}, with the range. The limit is {LIMIT} times the baseline.")
@@ -58,7 +59,7 @@ def main() -> None:
             own = [pair[clock] * 1000 for pair in times]
             ratio = statistics.median(own) / statistics.median(row[0][clock] * 1000 for row in rounds)
             cells.append(f"{label} {statistics.median(own):4.0f} ms ({min(own):.0f}-{max(own):.0f}) x{ratio:.2f}")
-        print(f"{name:<30} {'   '.join(cells)}")
+        print(f"{name:<34} {'   '.join(cells)}")
 
 
 if __name__ == "__main__":

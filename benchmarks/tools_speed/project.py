@@ -101,7 +101,8 @@ def _listed(key: str, items: list[str]) -> str:
     return f"    {key}:\n" + "".join(f"      - {item}\n" for item in dict.fromkeys(items)) if items else ""
 
 
-def write_project(folder: Path, files: int = len(TOPICS), seed: int = 0) -> None:
+def write_project(folder: Path, files: int = len(TOPICS), tested: int = 1, seed: int = 0) -> None:
+    """One rule in every `tested` has a test."""
     draw = random.Random(seed)
     pairs = [rule_and_test(topic, number, draw) for topic in TOPICS for number in range(RULES_A_TOPIC)]
     names, size = [f"part{number}.yaml" for number in range(files)], len(pairs) // files
@@ -115,4 +116,4 @@ def write_project(folder: Path, files: int = len(TOPICS), seed: int = 0) -> None
     )
     for number, name in enumerate(names):
         rules, tests = zip(*pairs[number * size : (number + 1) * size], strict=True)
-        (folder / name).write_text(f"{HEADER}rules:\n" + "\n".join(rules) + "\ntests:\n" + "\n".join(tests))
+        (folder / name).write_text(f"{HEADER}rules:\n" + "\n".join(rules) + "\ntests:\n" + "\n".join(tests[::tested]))

@@ -264,7 +264,8 @@ class _Parser:
 
     def check_comparison(self, tree: ast.expr, symbol: str, left: Term, right: Term, spelling: str) -> None:
         if symbol in ("==", "!="):
-            if left.type.kind != "null":
+            asks_if_set = isinstance(left, Constant) and right.type.kind == "null"  # as of a parameter
+            if left.type.kind != "null" and not asks_if_set:
                 check_comparable(left.type, right, spelling)
             return
         if symbol.endswith("in"):

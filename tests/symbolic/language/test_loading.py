@@ -178,3 +178,11 @@ def test_components_group_what_reaches_each_other_in_order_of_need(edges):
     for vertex in range(7):
         for other in reaches[vertex]:
             assert place[other] == place[vertex] if vertex in reaches[other] else place[other] < place[vertex]
+
+
+@pytest.mark.parametrize(("setting", "firings"), [("", 0), (": {place: hall}", 1)])
+def test_a_rule_can_ask_whether_a_parameter_is_set(tmp_path, setting, firings):
+    rules = "parameters: {place: null}\nrules: [{name: r, when: [test: $place != null], then: [halt]}]"
+    (tmp_path / "maybe.yaml").write_text(rules)
+    (tmp_path / "main.yaml").write_text(f"include: [maybe.yaml{setting}]")
+    assert Engine(load_rules(tmp_path / "main.yaml")).run().firings == firings
