@@ -101,6 +101,16 @@ def list_pictures(folder: str | os.PathLike[str]) -> list[Path]:
     return [picture for _, pictures in walk_pictures(Path(folder)) for picture in pictures]
 
 
+def gather_pictures(inputs: list[Path]) -> list[Path]:
+    """The files as they are given, with each folder replaced by its pictures."""
+    pictures = []
+    for path in inputs:
+        if not (found := list_pictures(path) if path.is_dir() else [path]):
+            raise InputError("no pictures in this folder.", Location(str(path)))
+        pictures += found
+    return pictures
+
+
 def walk_pictures(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder from this one down, with its own pictures. Links are followed, unless they lead back up."""
     if (real := folder.resolve()) in above:

@@ -16,7 +16,8 @@ from exgate.errors import InputError, Location
 SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 20  # rows; a title may stand above the header
-COLUMNS = {
+Columns = dict[str, tuple[str, ...]]  # the names that each column goes by
+COLUMNS: Columns = {
     "image": ("image", "image_path", "path", "file", "filename", "file_name", "filepath", "file_path", "picture"),
     "class": ("class", "class_name", "label"),
     "category": ("category", "categories", "supercategory", "superclass"),
@@ -51,20 +52,20 @@ def read_text(path: Path) -> str:
 
 
 def has_columns(path: Path, *required: str) -> bool:
-    return _find_header(read_text(path), path, required) is not None
+    return _find_header(read_text(path), path, required, COLUMNS) is not None
 
 
-def read_table(path: Path, *required: str) -> list[Row]:
+def read_table(path: Path, *required: str, known: Columns = COLUMNS) -> list[Row]:
     """The rows under the header, with the cells of the known columns. Empty rows are passed over."""
     text = read_text(path)
-    if (header := _find_header(text, path, required)) is None:
+    if (header := _find_header(text, path, required, known)) is None:
         raise InputError(
             f"found no header row with the columns {' and '.join(map(repr, required))}. "
             f"Start the file with the line: {','.join(required)}",
             Location(str(path), 1),
         )
     delimiter, header_line, names = header
-    columns = _columns(names)
+    columns = _columns(names, known)
     for column, index in columns.items():
         if names.count(names[index]) > 1:
             raise InputError(f"two columns give the {column}. Remove one.", Location(str(path), header_line))
@@ -98,15 +99,15 @@ def _names(cells: list[str]) -> list[str]:
     return ["_".join(cell.lower().split()) for cell in cells]
 
 
-def _columns(names: list[str]) -> dict[str, int]:
-    found = {column: [names.index(name) for name in known if name in names] for column, known in COLUMNS.items()}
+def _columns(names: list[str], known: Columns) -> dict[str, int]:
+    found = {column: [names.index(name) for name in ways if name in names] for column, ways in known.items()}
     return {column: indices[0] for column, indices in found.items() if indices}
 
 
-def _find_header(text: str, path: Path, required: tuple[str, ...]) -> tuple[str, int, list[str]] | None:
+def _find_header(text: str, path: Path, required: tuple[str, ...], known: Columns) -> tuple[str, int, list[str]] | None:
     """The delimiter, line and names of the first row that has the required columns."""
     for delimiter in DELIMITERS:
         for line, cells in islice(_rows(text, path, delimiter), HEADER_WITHIN):
-            if set(required) <= _columns(names := _names(cells)).keys():
+            if set(required) <= _columns(names := _names(cells), known).keys():
                 return delimiter, line, names
     return None

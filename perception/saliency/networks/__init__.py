@@ -1,0 +1,1 @@
+"""The saliency architectures, and the trunk that they share."""

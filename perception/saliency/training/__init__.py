@@ -1,0 +1,1 @@
+"""Trains a saliency network on a table of fixations."""
