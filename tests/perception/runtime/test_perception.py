@@ -149,7 +149,8 @@ def test_a_foreign_card_is_refused(model, tmp_path, change, message):
 
 def test_each_use_imports_only_what_it_needs(model):
     script = f"""
-import sys
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 from exgate.perception import Percept, read_card
 read_card({str(model)!r})
 assert "numpy" not in sys.modules
@@ -157,5 +158,6 @@ import numpy
 from exgate.perception import Perception
 Perception.load({str(model)!r}).see(numpy.zeros((9, 9, 3), "uint8"), "warm")
 assert not {{"torch", "scipy"}} & set(sys.modules)
+assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
