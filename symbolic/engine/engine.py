@@ -181,6 +181,7 @@ class Engine:
     def facts(self, type: str | None = None, /, **slots: Any) -> list[Fact]:
         """The facts of one type, or of all, that have these values, oldest first."""
         if type is None:
+            self._network.settle()
             having = [name for name, declared in self.program.types.items() if slots.keys() <= declared.slots.keys()]
             return sorted(
                 (fact for name in having for fact in self.facts(name, **slots)), key=lambda fact: fact._row[0]

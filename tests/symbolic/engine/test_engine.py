@@ -154,3 +154,12 @@ def test_a_query_with_too_many_matches_is_refused(engine_for):
     engine.add("n", v=10)
     with pytest.raises(RunError, match="'pairs' has over 100 matches"):
         engine.query("pairs")
+
+
+def test_reading_all_of_memory_settles_it_even_when_nothing_is_derived(engine_for):
+    engine = engine_for("types: {wall: {}}\nrules: [{name: clear, when: [not: wall], then: [halt]}]")
+    assert engine.run().firings == 1
+    wall = engine.add("wall")
+    assert engine.facts() == [wall]
+    engine.remove(wall)
+    assert engine.run().firings == 1
