@@ -149,6 +149,8 @@ class _RuleWriter:
         self.numbers = count(1)
         known: Known = {}
         conditions = self.conditions(rule.when, known, repeats=deriving)
+        if conditions and conditions[0].startswith(f"(not (and {_TEST}"):
+            conditions.insert(0, "(test (eq 1 1))")  # CLIPS 6.4 starts such a first condition in the wrong state
         if deriving and conditions:
             conditions = ["(logical", *(f"  {line}" for line in conditions[:-1]), f"  {conditions[-1]})"]
         actions = [action for action in rule.then if isinstance(action, ir.Derive) == deriving]

@@ -92,3 +92,9 @@ def test_the_command_prints_the_export(exgate, tmp_path):
     assert "(a (n 1))" in text
     assert exgate("rules", "export", path).out == text
     assert json.loads(exgate("rules", "export", path, "--json").out) == {"clips": text}
+
+
+def test_a_rule_may_start_with_a_negation_that_starts_with_a_test(tmp_path):
+    when = [{"any": [{"test": "0 > 1"}, {"a": {}}]}]
+    rule = {"name": "r", "when": when, "then": [{"add": {"b": {"n": 1}}}]}
+    assert_same_end({"types": TYPES, "facts": [{"b": {"n": 0}}], "rules": [rule]}, tmp_path)
