@@ -14,10 +14,10 @@ from PIL import Image
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Frame, read_picture
 from exgate.perception.percept import Percept
-from exgate.perception.runtime.card import RATES, Attention
+from exgate.perception.runtime.card import Attention
 from exgate.perception.runtime.decision import checked_rate, log_odds, sigmoid, threshold_at
 from exgate.perception.runtime.folder import find_model
-from exgate.perception.runtime.perception import Perception, Runtime
+from exgate.perception.runtime.perception import NOTICED, Perception, Runtime
 from exgate.perception.runtime.signals import Flags, Floats, membership
 from exgate.perception.search.boxes import points_at
 from exgate.perception.search.card import GuideCard, read_guide_card
@@ -211,7 +211,7 @@ class Searcher:
                 search.percepts.append(answer.percept)
 
     def _examine(self, sight: Sight, place: int, cue: str | None) -> _Answer:
-        """With no cue every category may answer, so they share the rate of false alarms."""
+        """With no cue every category may answer, so an answer must also be as sure as `NOTICED`."""
         asked, gates = (list(self.categories), False) if cue is None else ([cue], self._gates)
         test = self.guide_card.gated if gates else self.guide_card.masked
         scores = sight.glimpse([place], asked, gates=gates)
@@ -221,11 +221,11 @@ class Searcher:
         guess = self.classes[decisions.guess[0, best]]
         probability, presence = float(sigmoid(odds)[best]), float(sigmoid(log_odds(test.scene, {"odds": odds}))[best])
         confidence = probability * float(decisions.named[0, best] / decisions.presence[0, best])
-        threshold = threshold_at(max(RATES[0], self._false_alarms / len(asked)), test.thresholds)
+        confirmed = odds[best] > threshold_at(self._false_alarms, test.thresholds) and (cue or probability >= NOTICED)
         left, top, right, bottom = (round(float(edge), 1) for edge in sight.survey.windows[place])
         box = (left, top, right, bottom)
         return _Answer(
-            Glimpse(box, cue, asked[best], guess, probability, bool(odds[best] > threshold)),
+            Glimpse(box, cue, asked[best], guess, probability, bool(confirmed)),
             Percept("seen", guess, asked[best], confidence, box, cue, presence, guess),
             float(odds[best]),
         )
