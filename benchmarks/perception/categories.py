@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.perception.categories CIFAR100 RESULTS
 
 One small CNN is trained on clean pictures of all 100 classes, and frozen. Each run draws some of the 20 categories,
-and fits a readout and gates for their classes.
+and fits a readout and gates for their classes. A last part puts gates on the default backbone, with all 20 categories.
 """
 
 import sys
@@ -31,6 +31,11 @@ def run(dataset: Dataset, backbone: Path, count: int, seed: int) -> dict[str, fl
     return measure(keeping(dataset, dataset.membership[chosen].any(0)), recipe, TEST_PICTURES)
 
 
+def pretrained(dataset: Dataset, seed: int) -> dict[str, float]:
+    few = replace(dataset, train=dataset.split_validation(20 * len(dataset.classes) / len(dataset.train), seed)[1])
+    return measure(few, Recipe(side=70, seed=seed), 600, with_control=False)
+
+
 def main(data: str, results: str) -> None:
     dataset, backbone = load_dataset(data), Path(results) / "cifar100-backbone"
     if not backbone.exists():
@@ -38,6 +43,7 @@ def main(data: str, results: str) -> None:
     fewer = dataset.split_validation(PICTURES_A_CLASS * len(dataset.classes) / len(dataset.train))[1]
     for count in COUNTS:
         report(f"cifar100-{count}", Path(results), partial(run, replace(dataset, train=fewer), backbone, count))
+    report("cifar100-pretrained", Path(results), partial(pretrained, dataset))
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ def measure(
     limit: int | None,
     *,
     tested_on: Dataset | None = None,
+    with_control: bool = True,
     adapt: Callable[[Classifier], None] = lambda classifier: None,
 ) -> dict[str, float]:
     """Figures on at most `limit` test pictures. Every seed meets the same trials. `adapt` sees the new network."""
@@ -48,6 +49,7 @@ def measure(
         control = copy.deepcopy(staged.gated)
         if recipe.gates:
             fitting.train_gates(staged, train)
+        if recipe.gates and with_control:
             below, contents = fitting.gate_examples(staged, train)
             train_gates(
                 control,
@@ -85,12 +87,12 @@ def measure(
             "known kept at 5%": found.no_cue.known_kept and found.no_cue.known_kept.hits_at["0.05"],
         }
         figures |= {f"{condition} {name}": estimate.value for name, estimate in estimates.items() if estimate}
-    if recipe.gates:
+    if recipe.gates and with_control:
         rival = _eyes(card, control, _ungated(network, TorchNetwork(control, CPU)))
         found = evaluate(rival, dataset, conditions=["overlaid"], limit=limit).conditions["overlaid"]
         figures["overlaid control"] = found.methods["gated"].right_cue.accuracy.value
         figures["overlaid gated over control"] = figures["overlaid gated"] - figures["overlaid control"]
-        figures["gate share"] = card.calibration.gated.gate_share
+    figures["gate share"] = card.calibration.gated.gate_share
     return figures
 
 
