@@ -97,4 +97,4 @@ def test_the_command_prints_the_export(exgate, tmp_path):
 def test_a_rule_may_start_with_a_negation_that_starts_with_a_test(tmp_path):
     when = [{"any": [{"test": "0 > 1"}, {"a": {}}]}]
     rule = {"name": "r", "when": when, "then": [{"add": {"b": {"n": 1}}}]}
-    assert_same_end({"types": TYPES, "facts": [{"b": {"n": 0}}], "rules": [rule]}, tmp_path)
+    assert_same_end({"types": TYPES, "rules": [rule, {"name": "always", "then": [{"add": {"b": {"n": 0}}}]}]}, tmp_path)
