@@ -93,6 +93,14 @@ rules:
     then:
       - add: {judged: {track: $track}}
 
+  - name: give-up-on-a-suspect
+    doc: The same pixels again are neither a sighting nor a miss, so no other verdict would come.
+    when:
+      - held: {suspect: {track: $track}}
+        for: 5
+    then:
+      - add: {judged: {track: $track}}
+
   - name: finish-the-sweep
     priority: -10
     when:

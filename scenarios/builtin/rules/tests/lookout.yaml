@@ -28,3 +28,8 @@ tests:
     see: [{at: 1, cue: vehicles, label: ship, box: [100, 100, 128, 128]}]
     expect: [{fired: dismiss-a-suspect, at: 3}, {goal: {status: done}, at: 3}]
     forbid: [act: {name: report}]
+
+  - name: a camera that shows nothing new does not hold up the sweep
+    given: [goal: {find: vehicles}, track: {id: 1, category: vehicles, x: 50, y: 50}]
+    expect: [{fired: give-up-on-a-suspect, at: 6}]
+    forbid: [act: {name: report}]
