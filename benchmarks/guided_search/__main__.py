@@ -89,7 +89,7 @@ def two_cues(data, work):
 def lookout(data, work):
     for label, overrides in {"as shipped": [], "saliency alone": ["perception.attention=none"]}.items():
         simulation = Simulation(load_scenario("lookout", [f"world.pictures={data / 'cifar10.npz'}", *overrides]))
-        outcomes = [simulation.run(seed) for seed in range(10)]
+        outcomes = [simulation.run(seed) for seed in range(100, 130)]
         found, targets, false, reports, ticks, passed = (
             sum(getattr(one, name) for one in outcomes)
             for name in ("found", "targets", "false_reports", "reports", "ticks", "passed")
