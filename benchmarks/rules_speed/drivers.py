@@ -1,5 +1,6 @@
 """The two engines behind the few calls that the workloads make. Each call is the engine's own public one."""
 
+import os
 from functools import partial
 
 import clips
@@ -15,7 +16,8 @@ def _release(fact):
 
 # clipspy 1.0.6 calls ReleaseFact with a wrong argument and hides the error, so CLIPS never frees a retracted fact and
 # grows slower with each one. Mending that times CLIPS at its best.
-clips.facts.Fact.__del__ = _release
+if "STOCK_CLIPSPY" not in os.environ:
+    clips.facts.Fact.__del__ = _release
 
 
 class Exgate:

@@ -3,6 +3,8 @@
 One row is a tuple, a few are a list, and many are the keys of a dict, from which one can be taken at once.
 """
 
+from typing import Any
+
 from exgate.symbolic.engine.facts import Row
 
 LONGEST_LIST = 32
@@ -10,8 +12,11 @@ LONGEST_LIST = 32
 Bucket = tuple[Row] | list[Row] | dict[Row, None]
 
 
-def bucket_of(rows: list[Row]) -> Bucket:
-    return (rows[0],) if len(rows) == 1 else rows if len(rows) <= LONGEST_LIST else dict.fromkeys(rows)
+def buckets_of(groups: dict[Any, list[Row]]) -> dict[Any, Bucket]:
+    return {
+        key: (rows[0],) if len(rows) == 1 else rows if len(rows) <= LONGEST_LIST else dict.fromkeys(rows)
+        for key, rows in groups.items()
+    }
 
 
 def grown(bucket: list[Row] | dict[Row, None], row: Row) -> Bucket:

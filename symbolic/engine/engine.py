@@ -33,6 +33,7 @@ MAX_FACTS = 2_000_000
 HISTORY = 10_000
 SHORTEST_HISTORY = 200  # enough to name the rules of a loop
 BATCH = 8192  # firings between two looks at the limits
+MANY_OBJECTS = 20_000  # made by one run
 RUNS_BETWEEN_LOOKS = 256
 WAITING_IN_A_RUN = 100_000  # matches of a rule that are left unswept while it may yet get its turn
 
@@ -219,6 +220,9 @@ class Engine:
                 fired += (batch := network.fire(min(most - fired, BATCH)))
         finally:
             if was_collecting:
+                if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
+                    gc.freeze()  # with the next line, this moves them to the oldest generation without a walk
+                    gc.unfreeze()
                 gc.enable()
         if fired == most and firings is None and not network.is_halted and self.agenda():
             raise self._loop_error()

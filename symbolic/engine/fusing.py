@@ -17,7 +17,11 @@ def fuse(audience: Audience) -> None:
     sites = [*audience.counting, *audience.acting]
     audience.patience *= 2
     audience.arrivals_left = audience.patience
-    if 1 < len(sites) <= MOST_SITES and all(site.is_plain and site.run is site.compiled for site in sites):
+    if len(sites) > MOST_SITES or not all(site.is_plain and site.run is site.compiled for site in sites):
+        return
+    if len(sites) == 1:
+        audience.fused = sites[0].run
+    elif sites:
         fused = Writer("on_arrival(rows, sign)")
         for site in sites:
             fused.lines += site.matcher.write(site, names=fused.names).source.split("\n")[1:]

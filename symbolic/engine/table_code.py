@@ -125,9 +125,14 @@ def _insert(table: Table) -> Writer:
 
 def _delete(table: Table) -> Writer:
     code = _TableWriter(table, "delete(identity, cause)")
-    code.write("row = by_id.get(identity)", "if row is None: return False")
-    code.tell("row", -1, ("counting",))
-    code.forget("row", "row[1:]")
+    if table.joins_itself:
+        code.write("row = by_id.get(identity)", "if row is None: return False")
+        code.tell("row", -1, ("counting",))
+        code.forget("row", "row[1:]")
+    else:
+        code.write("row = by_id.pop(identity, None)", "if row is None: return False", "del by_values[row[1:]]")
+        code.unindex("row")
+        code.tell("row", -1, ("counting",))
     code.write("if deadlines: deadlines.pop(identity, None)")
     code.log("row", "None")
     code.write("return True")

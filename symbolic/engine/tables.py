@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import SCRATCH
-from exgate.symbolic.engine.buckets import Bucket, bucket_of
+from exgate.symbolic.engine.buckets import Bucket, buckets_of
 from exgate.symbolic.engine.events import Changed, Entry
 from exgate.symbolic.engine.facts import Fact, Row, fact_class
 from exgate.symbolic.engine.table_code import GENERATORS
@@ -114,7 +114,7 @@ class Table:
             key = itemgetter(*columns)
             for row in self.by_id.values():
                 groups[key(row)].append(row)
-            self.indexes[columns] = {values: bucket_of(rows) for values, rows in groups.items()}
+            self.indexes[columns] = buckets_of(groups)
             self.outdate()
         return self.indexes[columns]
 
