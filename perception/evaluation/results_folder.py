@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -49,10 +50,10 @@ def write_folder(
     import matplotlib.style
 
     folder.mkdir(parents=True, exist_ok=True)
-    with safer.open(folder / NUMBERS, "w", temp_file=True) as file:
+    with safer.open(folder / NUMBERS, "w", temp_file=f"{folder / NUMBERS}.{os.getpid()}.part") as file:
         file.write(json.dumps(numbers, indent=2) + "\n")
     with matplotlib.style.context(STYLE):
         for name, draw in figures.items():
             draw(result).savefig(png := io.BytesIO(), format="png")
-            with safer.open(folder / name, "wb", temp_file=True) as image:
+            with safer.open(folder / name, "wb", temp_file=f"{folder / name}.{os.getpid()}.part") as image:
                 image.write(png.getvalue())

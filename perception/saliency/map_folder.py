@@ -32,7 +32,7 @@ class MapFiles:
         overlay(picture, density).save(drawing := io.BytesIO(), "PNG", compress_level=1)
         self.map.parent.mkdir(parents=True, exist_ok=True)
         for path, content in ((self.map, values), (self.overlay, drawing)):
-            with safer.open(path, "wb", temp_file=True) as file:
+            with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
                 file.write(content.getvalue())
         y, x = divmod(int(density.argmax()), density.shape[1])
         return x, y

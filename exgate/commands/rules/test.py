@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -82,7 +83,7 @@ def _write_junit(report: Report, path: Path) -> None:
         with path.open("rb") as file:
             if b"<testsuite" not in file.read(500):
                 raise InputError("this file exists and is not JUnit XML. Choose another.", Location(str(path)))
-    with safer.open(path, "wb", temp_file=True, make_parents=True) as file:
+    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part", make_parents=True) as file:
         file.write(report.to_junit())
 
 
