@@ -12,7 +12,7 @@ import time
 from benchmarks.rules_speed import workloads
 from benchmarks.rules_speed.drivers import Clips, Exgate
 
-BLOCK, REPEATS = 1000, 7
+BLOCK, REPEATS = 1000, 21
 WARM_UP = 0.1  # the share of steps that is reported apart: exgate compiles and tunes a rule when it is first used
 
 AGAINST_CLIPS = [

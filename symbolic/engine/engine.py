@@ -130,7 +130,8 @@ class Engine:
     def add(self, type: str, /, **slots: Any) -> Fact:
         """Add a fact. If an equal one is there, return that one, which then no longer expires."""
         try:
-            fact = (self._tables.get(type) or self._table(type)).accept(slots)
+            accept = (self._tables.get(type) or self._table(type)).accept
+            fact = accept(slots)
         except ValueError as error:
             raise InputError(str(error)) from None
         if self._reviews:
@@ -139,8 +140,8 @@ class Engine:
 
     def remove(self, fact: Fact) -> bool:
         """Remove an added fact. Returns False if it has already gone."""
-        table = self._tables.get(fact._type) or self._table(fact._type)
-        if table.remove(fact._row[0], _CAUSE):
+        remove = (self._tables.get(fact._type) or self._table(fact._type)).remove
+        if remove(fact._row[0], _CAUSE):
             return True
         self._is_present(fact)
         return False
@@ -191,13 +192,13 @@ class Engine:
         if self._network.work and isinstance(table, DerivedTable):
             self._network.settle()
         if not slots:
-            return list(map(table.fact_class._of, sorted(table.by_id.values())))
+            return table.fact_class._of_each(sorted(table.by_id.values()))
         try:
             values = {name: table.type.value_for(name, value) for name, value in slots.items()}
         except ValueError as error:
             raise InputError(str(error)) from None
         columns = {table.type.columns[name]: value for name, value in values.items()}
-        return list(map(table.fact_class._of, table.find(columns)))
+        return table.fact_class._of_each(table.find(columns))
 
     def query(self, name: str, /, **given: Any) -> list[dict[str, Any]]:
         """The variables of each match of a named query, in the order that the matches of a rule would fire."""

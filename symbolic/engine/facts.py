@@ -23,6 +23,14 @@ class Fact:
         fact._row = row
         return fact
 
+    @classmethod
+    def _of_each(cls, rows: list[Row]) -> list[Fact]:
+        facts = []
+        for row in rows:
+            facts.append(fact := cls())
+            fact._row = row
+        return facts
+
     @property
     def _id(self) -> int:
         return int(self._row[0])

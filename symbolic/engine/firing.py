@@ -243,17 +243,17 @@ class ActingRule:
         table = self.network.tables[action.type]
         name = code.hold(table, "table")
         if isinstance(action, ir.Add | ir.Derive):
-            add = f"{name}.add({tuple_of([self._compute(term, code) for term in action.slots.values()])}, cause)"
+            add = f"call({tuple_of([self._compute(term, code) for term in action.slots.values()])}, cause)"
             if isinstance(action, ir.Add) and action.lifetime:
                 amount = self._compute(action.lifetime.amount, code)
-                return [f"clock.expire({name}, {add}[0], {action.lifetime.unit!r}, {amount})"]
-            return [add]
+                return [f"call = {name}.add", f"clock.expire({name}, {add}[0], {action.lifetime.unit!r}, {amount})"]
+            return [f"call = {name}.add", add]
         fact = code.local(action.fact.name)
         if isinstance(table, DerivedTable):
             refusal = f"{code.hold_aside(action)}, {code.hold_aside(only_derived)}({name}, {fact})"
             code.write(f"if {fact} not in {name}.added: raise rule._failure({refusal}, entry)")
         if isinstance(action, ir.Remove):
-            return [f"{name}.remove({fact}, cause)"]
+            return [f"call = {name}.remove", f"call({fact}, cause)"]
         values = [
             self._compute(action.slots[slot], code) if slot in action.slots else f"old[{column}]"
             for column, slot in enumerate(table.type.slots, 1)

@@ -55,6 +55,8 @@ class JoinWriter(Writer):
     def bind(self, name: str, value: str) -> None:
         if name in self.bound:
             self.write(f"if {self.local(name)} != {value}: {self.skip}")
+        elif self.uses[name] == 2 and value.startswith("row") and name not in self.locals:
+            self.locals[name] = value  # read once more, so it is not worth a local
         elif self.uses[name] > 1:
             self.write(f"{self.local(name)} = {value}")
         self.bound.add(name)

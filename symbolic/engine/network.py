@@ -134,10 +134,11 @@ class Network:
 
     def fire(self, most: int) -> int:
         """Fire until nothing is left, a rule halts, or `most` have fired."""
-        work, rules, fired = self.work, self.rules, 0
+        work, steps, rules, fired = self.work, self.steps, self.rules, 0
         while True:
-            if work:
-                self.settle()
+            while work:
+                step = steps[heappop(work)]
+                step()
             agenda = self.agenda
             if self.is_halted or fired == most:
                 return fired
@@ -148,8 +149,9 @@ class Network:
                 self.agenda = self.agendas[self.modules[-1]]
                 continue
             rule = rules[heappop(agenda)]
+            fire = rule.fire  # calling an attribute in one step takes the interpreter's slow path
             try:
-                fired += rule.fire(most - fired)
+                fired += fire(most - fired)
             finally:
                 if rule.waiting:
                     heappush(agenda, rule.rank)

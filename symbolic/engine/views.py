@@ -119,7 +119,8 @@ class View:
         self.pending.clear()
         if freed:
             for site in self.audience.acting:
-                site.run(freed, 1)
+                run = site.run
+                run(freed, 1)
 
     def clear(self) -> None:
         for held in (self.groups, self.pending, self.values, self.audience):
