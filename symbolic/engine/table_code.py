@@ -1,7 +1,7 @@
 """Generates the operations of one table, with its indexes and its dispatch on constants written out.
 
-Sites hear of a new row after it is stored, and of an old one before it goes, so a clause that reads one table twice
-always finds the row at its other position.
+Where a counting clause reads the table twice, sites hear of a new row after it is stored and of an old one before it
+goes, so the clause always finds the row at its other position.
 """
 
 from __future__ import annotations
@@ -161,12 +161,6 @@ def _replace(table: Table) -> Writer:
     return code
 
 
-def _for_row(table: Table, name: str) -> _TableWriter:
-    code = _TableWriter(table, f"{name}(row)")
-    code.write("identity = row[0]")
-    return code
-
-
 def _store(table: Table) -> Writer:
     """Like `insert`, for rows that have ids, but tells no acting rule and logs nothing. `keys` are their values."""
     code = _TableWriter(table, "store(keys, rows)")
@@ -238,14 +232,16 @@ def _publish_rows(table: Table) -> Writer:
 
 
 def _index_row(table: Table) -> Writer:
-    code = _for_row(table, "index_row")
+    code = _TableWriter(table, "index_row(row)")
     code.index("row")
+    code.write("return")
     return code
 
 
 def _unindex_row(table: Table) -> Writer:
-    code = _for_row(table, "unindex_row")
+    code = _TableWriter(table, "unindex_row(row)")
     code.unindex("row")
+    code.write("return")
     return code
 
 

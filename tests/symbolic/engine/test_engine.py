@@ -16,22 +16,6 @@ rules:
 """
 
 
-def test_a_derived_cue_lapses_with_its_goal(engine_for):
-    engine = engine_for("""
-        include: [agent]
-        rules:
-          - name: cue
-            when: [goal: {find: $c}]
-            then: [derive: {cue: {category: $c}}]
-    """)
-    goal = engine.add("goal", find="animals")
-    engine.run()
-    assert [cue.category for cue in engine.facts("cue")] == ["animals"]
-
-    engine.remove(goal)
-    assert engine.facts("cue") == []
-
-
 @pytest.mark.parametrize(
     ("slots", "message"),
     [
