@@ -1,1 +1,1 @@
-"""Gymnasium environments in which a robot searches places for targets."""
+"""Gymnasium environments, and the adapters through which an agent meets them."""

@@ -1,6 +1,7 @@
 """Stands between an agent and a grid world: observations become facts, and actions become commands."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
@@ -8,14 +9,36 @@ from exgate.agent import Action
 from exgate.agent.acting.go_to import DIRECTIONS, Cell
 from exgate.agent.intake import FactData
 from exgate.errors import RunError, suggest
+from exgate.scenarios.worlds.contract import Adapter, Info, Score
 from exgate.scenarios.worlds.grid import MOVES, PLACE, SCAN_RADIUS, WALL, Command, GridWorld, Observation, place_name
 from exgate.scenarios.worlds.vocabulary import ACTIONS
 
 
-class GridAdapter:
-    """Serves one episode. It reads the observation alone, so no true label can reach the agent."""
+class SearchAdapter(Adapter):
+    """For a world that keeps its own `score`, can `describe` itself, and gives its truth as `info["facts"]`."""
+
+    env: Any
+
+    def frame(self, observation: Observation) -> Any:
+        return observation["frame"]
+
+    def truth(self, reward: float, info: Info) -> Sequence[FactData]:
+        return list(info["facts"])
+
+    def score(self) -> Score:
+        return cast(Score, self.env.score)
+
+    def describe(self) -> dict[str, Any]:
+        return dict(self.env.describe())
+
+
+class GridAdapter(SearchAdapter):
+    """It reads the observation alone, so no true label can reach the agent."""
+
+    actions = ACTIONS
 
     def __init__(self, world: GridWorld) -> None:
+        super().__init__(world)
         self._size = world.size
         self._categories = world.categories
         self._names = world.names
@@ -48,8 +71,6 @@ class GridAdapter:
     def command(self, actions: Sequence[Action]) -> Command:
         command: Command = {"move": 0, "report": 0, "about": np.array(self._position)}
         for action in actions:
-            if action.name not in ACTIONS:
-                raise RunError(f"this world has no action '{action.name}'.{suggest(action.name, ACTIONS)}")
             if action.name != "wait" and command[action.name]:
                 raise RunError(f"this world takes one '{action.name}' a tick. Keep those acts on one channel.")
             if action.name == "move":

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from exgate.agent.acting.go_to import DIRECTIONS, Cell
+from exgate.scenarios.worlds.contract import Score
 
 FLOOR, WALL, PLACE = 0, 1, 2
 SCAN_RADIUS = 3
@@ -31,14 +32,6 @@ class Layout:
     start: Cell
     places: Mapping[Cell, tuple[str, ...]]
     """The classes that each place truly shows."""
-
-
-@dataclass
-class Score:
-    targets: int
-    found: int = 0
-    reports: int = 0
-    false_reports: int = 0
 
 
 class GridWorld(gymnasium.Env[Observation, Command], ABC):

@@ -14,7 +14,9 @@ from exgate.errors import RunError, suggest
 from exgate.perception.data.datasets import Dataset
 from exgate.perception.search.boxes import around, centres, cut, points_at
 from exgate.perception.search.composed import compose
-from exgate.scenarios.worlds.grid import Command, Observation, Score, place_name
+from exgate.scenarios.worlds.adapter import SearchAdapter
+from exgate.scenarios.worlds.contract import Score
+from exgate.scenarios.worlds.grid import Command, Observation, place_name
 from exgate.scenarios.worlds.photos import Photographs
 from exgate.scenarios.worlds.settings import PanoramaSettings
 from exgate.scenarios.worlds.vocabulary import CAMERA_ACTIONS
@@ -132,10 +134,13 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         return {"frame": (frame + noise).round().clip(0, 255).astype(np.uint8), "view": self._view.copy()}
 
 
-class CameraAdapter:
-    """Serves one episode. It reads the observation and the camera's geometry, so no true label reaches the agent."""
+class CameraAdapter(SearchAdapter):
+    """It reads the observation and the camera's geometry, so no true label reaches the agent."""
+
+    actions = CAMERA_ACTIONS
 
     def __init__(self, world: PanoramaWorld) -> None:
+        super().__init__(world)
         self._world = world
         self._cells = {place_name(cell): cell for cell in world.views}
         self._news: list[FactData] = [{"place": {"id": name, "x": x, "y": y}} for name, (x, y) in self._cells.items()]
@@ -154,8 +159,6 @@ class CameraAdapter:
     def command(self, actions: Sequence[Action]) -> Command:
         command: Command = {"report": 0, "about": self._aim[:2]}
         for action in actions:
-            if action.name not in CAMERA_ACTIONS:
-                raise RunError(f"this world has no action '{action.name}'.{suggest(action.name, CAMERA_ACTIONS)}")
             if action.name != "wait" and sum(other.name == action.name for other in actions) > 1:
                 raise RunError(f"this world takes one '{action.name}' a tick. Keep those acts on one channel.")
             if action.name == "aim":

@@ -9,11 +9,22 @@ from PIL import Image, ImageOps
 
 from exgate.agent.acting.go_to import Cell
 from exgate.errors import InputError, suggest
-from exgate.perception.data.datasets import Dataset
+from exgate.perception.data.datasets import Dataset, load_dataset
+from exgate.scenarios.worlds.base import NoPicturesError
 from exgate.scenarios.worlds.grid import GridWorld, Layout, Picture
 from exgate.scenarios.worlds.settings import PhotoSettings
 
 ASPECT = 1.6  # columns to a row: 40 places make 8 by 5
+
+
+def load_photographs(source: str | None) -> Dataset:
+    if source is None:
+        raise NoPicturesError(
+            "this world needs photographs, and exgate ships none. Give some with one of these:\n"
+            "  --set world.pictures=cifar10   downloads CIFAR-10 once (170 MB; needs the 'train' extra)\n"
+            "  --set world.pictures=PATH      a .npz file, a folder of classes, or torchvision's CIFAR-10 folder"
+        )
+    return load_dataset(source, min_pictures=0)
 
 
 class Photographs:

@@ -1,10 +1,17 @@
 """What a scenario file can say about each kind of world. Importing this loads no world."""
 
-from typing import Annotated, Literal, Self, TypeAlias
+from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeAlias, get_args
 
+from pydantic import Field, model_validator
+
+from exgate.scenarios.worlds.base import Section as Section
+from exgate.scenarios.worlds.base import Supplies, World
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
+
+if TYPE_CHECKING:
+    from exgate.scenarios.worlds.contract import Adapter
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Count: TypeAlias = Annotated[int, Field(ge=0, le=10_000)]
@@ -15,22 +22,7 @@ Pixels: TypeAlias = Annotated[int, Field(ge=8, le=4096)]
 MOST_PANORAMA_PIXELS = 40_000_000
 
 
-class Section(BaseModel):
-    """A part of a scenario file."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
-    )
-
-
-class _World(Section):
-    model_config = ConfigDict(json_schema_extra={"required": ["kind"]})
-
-    target: str | None = None
-    """The category that counts as found. By default, what the first goal finds."""
-
-
-class RubbleSettings(_World):
+class RubbleSettings(World):
     """A collapsed building with piles of rubble, some of which hide a figure."""
 
     kind: Literal["rubble"] = "rubble"
@@ -67,9 +59,17 @@ class RubbleSettings(_World):
             raise ValueError(f"there is room for {room} piles, not {self.pile_count}. Raise `size`")
         return self
 
+    def make(self, supplies: Supplies) -> Adapter:
+        from exgate.scenarios.worlds.adapter import GridAdapter
+        from exgate.scenarios.worlds.rubble.world import RubbleWorld
 
-class PhotoSettings(_World):
+        return GridAdapter(RubbleWorld(self))
+
+
+class PhotoSettings(World):
     """A grid of places, each of which shows a photograph."""
+
+    paths = ("pictures",)
 
     kind: Literal["photos"] = "photos"
     pictures: str | None = None
@@ -90,9 +90,18 @@ class PhotoSettings(_World):
             raise ValueError(f"{self.targets} targets do not fit in {self.places} places. Raise `places`")
         return self
 
+    def make(self, supplies: Supplies) -> Adapter:
+        from exgate.scenarios.worlds.adapter import GridAdapter
+        from exgate.scenarios.worlds.photos import PhotoWorld, load_photographs
 
-class PanoramaSettings(_World):
+        dataset = supplies.once(load_photographs, self.pictures)
+        return GridAdapter(PhotoWorld(self, dataset, supplies.card.side, supplies.card.categories))
+
+
+class PanoramaSettings(World):
     """One wide scene of photographs among scraps of others, before a camera that pans and zooms."""
+
+    paths = ("pictures",)
 
     kind: Literal["panorama"] = "panorama"
     pictures: str | None = None
@@ -129,10 +138,13 @@ class PanoramaSettings(_World):
             raise ValueError(f"{count} photographs do not fit in the scene. Raise `size`, or lower `others`")
         return self
 
+    def make(self, supplies: Supplies) -> Adapter:
+        from exgate.scenarios.worlds.panorama import CameraAdapter, PanoramaWorld
+        from exgate.scenarios.worlds.photos import load_photographs
+
+        dataset = supplies.once(load_photographs, self.pictures)
+        return CameraAdapter(PanoramaWorld(self, dataset, supplies.card.categories))
+
 
 WorldSettings: TypeAlias = RubbleSettings | PhotoSettings | PanoramaSettings
-KINDS: dict[str, type[WorldSettings]] = {
-    "rubble": RubbleSettings,
-    "photos": PhotoSettings,
-    "panorama": PanoramaSettings,
-}
+KINDS: dict[str, type[World]] = {kind.model_fields["kind"].default: kind for kind in get_args(WorldSettings)}

@@ -1,7 +1,23 @@
-"""What rules can ask of a world, and what a world tells the scoring."""
+"""What rules can ask of each kind of world, and what a world tells the scoring. It needs only the standard library."""
+
+from typing import NamedTuple
+
+
+class Terms(NamedTuple):
+    actions: tuple[str, ...] | None
+    """The names that an `act` can have. None where they, and the facts, are up to the user's adapter."""
+    supplied: tuple[str, ...] = ()
+    """The types of fact that the world gives, besides the built-in ones."""
+
 
 ACTIONS = ("go_to", "move", "report", "wait")
 CAMERA_ACTIONS = ("aim", "report", "wait")
+
+TERMS = {
+    "rubble": Terms(ACTIONS),
+    "photos": Terms(ACTIONS),
+    "panorama": Terms(CAMERA_ACTIONS),
+}
 
 FACT_TYPES: dict[str, dict[str, str]] = {
     "world.found": {"count": "int"},
@@ -9,9 +25,14 @@ FACT_TYPES: dict[str, dict[str, str]] = {
     "world.false_report": {"place": "str", "category": "str", "label": "str"},
     "world.at": {"x": "int", "y": "int", "place": "str"},
     "world.bump": {"x": "int", "y": "int"},
+    "world.reward": {"value": "float", "total": "float"},
+    "world.ended": {"truncated": "bool"},
 }
 
 
+def terms_of(kind: object) -> Terms:
+    return TERMS.get(str(kind), Terms(None))
+
+
 def actions_of(kind: object) -> tuple[str, ...]:
-    """The names that an `act` can have in a kind of world."""
-    return CAMERA_ACTIONS if kind == "panorama" else ACTIONS
+    return terms_of(kind).actions or ACTIONS
