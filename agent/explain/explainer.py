@@ -154,18 +154,21 @@ class AgentExplainer(Explainer):
 
     def _looks(self, belief: Fact, position: int) -> list[tuple[Fact, int]]:
         """The percepts behind a belief: those of the frames that moved it."""
-        ticks, before = set(), Span(0, position)
-        for _, change in self.history.changes("belief", before):
-            if change.new and change.new._id == belief._id:
-                ticks.add(change.new.tick)
-                if change.new.looks == 1 or len(ticks) == WINDOW:
-                    break
-        return [
-            (percept, index + 1)
-            for index, change in self.history.changes("percept", before)
-            if (percept := change.new) and percept.tick in ticks and percept.place == belief.place
-            if (percept.category or percept.cue) == belief.category and (percept.cue is not None) == belief.cued
-        ][::-1]
+        history, found = self.history, []
+        earlier: Fact | None = belief
+        for _ in range(WINDOW):
+            if earlier is None or not (origin := history.origin(earlier, position)):
+                break
+            position, change = origin
+            before = Span(history.span(history.tick_at(position)).start, position)
+            found += [
+                (percept, index + 1)
+                for index, seen in history.changes("percept", before)
+                if (percept := seen.new) and percept.tick == earlier.tick and percept.place == belief.place
+                if (percept.category or percept.cue) == belief.category and (percept.cue is not None) == belief.cued
+            ]
+            earlier = change.old if earlier.looks > 1 else None
+        return list(dict.fromkeys(found))[::-1]
 
     def absence(self, obstacles: Obstacles, kind: str, slots: Bindings, span: Span, depth: int) -> list[Reason]:
         if kind not in ("percept", "belief"):

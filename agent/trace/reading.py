@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from exgate.agent.trace.records import FILE_NAME, FORMAT, VERSION, Record
 from exgate.errors import InputError, Location
-from exgate.symbolic import Changed, Event, Fact
+from exgate.symbolic import Changed, Event, Fact, Program, event_from_json
 
 MAX_LINE_BYTES = 200_000_000
 _OPENING = json.dumps({"format": FORMAT}, separators=(",", ":"))[:-1].encode()
@@ -18,9 +19,16 @@ def is_trace(path: Path) -> bool:
         return file.read(len(_OPENING)) == _OPENING
 
 
+def trace_path(path: str | Path) -> Path:
+    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+
+
 def read_trace(path: str | Path) -> Iterator[Record]:
-    """The records of a trace file, or of the one in a run's folder, header first. They are read as they are needed."""
-    path = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+    """The records of a trace file, or of the one in a run's folder, header first. They are read as they are needed.
+
+    A last line that is only half written is left out, since the run may still be going or may have been killed.
+    """
+    path = trace_path(path)
     if not path.is_file():
         raise InputError("no such trace. `exgate run` writes one, and prints where.", Location(str(path)))
     number = 0
@@ -28,7 +36,12 @@ def read_trace(path: str | Path) -> Iterator[Record]:
         for line_number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
             if line.strip():
                 number += 1
-                yield _checked(line, Location(str(path), line_number), is_first=number == 1)
+                try:
+                    yield _checked(line, Location(str(path), line_number), is_first=number == 1)
+                except InputError:
+                    if number == 1 or line.endswith(b"\n") or len(line) == MAX_LINE_BYTES:
+                        raise
+                    return
     if not number:
         raise InputError("the trace is empty.", Location(str(path)))
 
@@ -41,11 +54,21 @@ def _checked(line: bytes, where: Location, *, is_first: bool) -> Record:
     if is_first and not (isinstance(record, dict) and record.get("format") == FORMAT):
         raise InputError(f"this is not a trace. Give the {FILE_NAME} that `exgate run` wrote.", where)
     if not isinstance(record, dict) or "kind" not in record:
-        raise InputError("this line of the trace is damaged or cut short. Run the scenario again.", where)
+        raise InputError("this line of the trace is damaged. Run the scenario again.", where)
     if is_first and record.get("version") != VERSION:
         message = f"this trace has version {record.get('version')}, and this exgate reads {VERSION}. Upgrade exgate."
         raise InputError(message, where)
     return record
+
+
+@contextmanager
+def naming_damage(path: str | Path) -> Iterator[None]:
+    """For code that takes a trace's records to have the keys and values that were written."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        message = f"this trace is damaged ({type(error).__name__}: {error}). Run the scenario again."
+        raise InputError(message, Location(str(path))) from None
 
 
 class Memory:
@@ -61,6 +84,21 @@ class Memory:
                     del self._facts[event.old._id]
                 if event.new is not None:
                     self._facts[event.new._id] = event.new
+
+    def read(self, record: Record, program: Program) -> list[Event]:
+        """Applies a tick's events, and returns them."""
+        events = []
+        for data in record["events"]:
+            if "old" in data:  # taken from memory, since after a reload it may be of a type that has changed or gone
+                new = event_from_json({"cause": data["cause"], "new": data["new"]}, program) if "new" in data else None
+                event: Event = Changed(
+                    self._facts[data["old"][1]], getattr(new, "new", None), data["cause"], data.get("rule")
+                )
+            else:
+                event = event_from_json(data, program)
+            self.apply([event])
+            events.append(event)
+        return events
 
     def facts(self, kind: str | None = None, /, **slots: Any) -> list[Fact]:
         """Those with these values, oldest first."""

@@ -1,11 +1,12 @@
 """Makes the records of a trace. They hold nothing that differs between two runs of one seed."""
 
 import json
+from dataclasses import asdict
 from typing import Any, TypeAlias
 
 from exgate.agent.acting.actions import Action, Deed
 from exgate.agent.seeing.eyes import fingerprint
-from exgate.agent.tick import Tick
+from exgate.agent.tick import SKILLS, Agent, Tick
 from exgate.symbolic import Program
 
 FORMAT = "exgate-trace"
@@ -15,8 +16,26 @@ FILE_NAME = "trace.jsonl"
 Record: TypeAlias = dict[str, Any]
 
 
-def header_record(program: Program, **about: Any) -> Record:
-    return {"format": FORMAT, "version": VERSION, "kind": "header", **about, "program": program.archive()}
+def header_record(agent: Agent, **about: Any) -> Record:
+    """Make it before the agent's first step."""
+    if isinstance(agent, Program):  # TEMP
+        agent = Agent(agent)
+    gains = agent.eyes.gains() if agent.eyes is not None and hasattr(agent.eyes, "gains") else {}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": "header",
+        **about,
+        "agent": asdict(agent.settings),
+        "skills": {name: "built-in" if skill is SKILLS.get(name) else "own" for name, skill in agent.skills.items()},
+        "gates": {cue: [round(gain, 2) for gain in row.tolist()] for cue, row in gains.items()},
+        "program": agent.engine.program.archive(),
+    }
+
+
+def rules_record(program: Program) -> Record:
+    """Goes between two ticks, once the engine has reloaded its rules."""
+    return {"kind": "rules", "program": program.archive()}
 
 
 def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
@@ -42,7 +61,12 @@ def end_record(**about: Any) -> Record:
 
 
 def as_line(record: Record) -> str:
-    return json.dumps(record, separators=(",", ":")) + "\n"
+    return json.dumps(record, separators=(",", ":"), default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """Odometry and detectors give NumPy numbers, and facts may be any mapping."""
+    return value.tolist() if hasattr(value, "tolist") else dict(value)
 
 
 def deed_record(deed: Deed) -> Record:
@@ -56,5 +80,7 @@ def deed_record(deed: Deed) -> Record:
 
 def _frame(frame: Any) -> Record:
     from exgate.agent.trace.thumbnails import encode_thumbnail
+    from exgate.perception.data.pictures import read_picture  # it needs NumPy, and reading a trace does not
 
-    return {"fingerprint": fingerprint(frame), "thumbnail": encode_thumbnail(frame)}
+    picture = read_picture(frame)
+    return {"fingerprint": fingerprint(frame), "size": [*picture.shape[1::-1]], "thumbnail": encode_thumbnail(picture)}

@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 if TYPE_CHECKING:
-    from exgate.perception.data.pictures import Frame
+    from exgate.perception.data.pictures import Picture
 
-LONGEST_SIDE = 64
+LONGEST_SIDE = 192
 QUALITY = 80
+SMALL_SIDE, SMALL_QUALITY = 64, 95  # a small frame is shown much enlarged, and its flaws with it
 
 
-def encode_thumbnail(frame: Frame) -> str:
+def encode_thumbnail(picture: Picture) -> str:
     """WebP in base64."""
-    from exgate.perception.data.pictures import read_picture  # it needs NumPy, and showing a thumbnail does not
-
-    image = Image.fromarray(read_picture(frame))
+    image = Image.fromarray(picture)
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     encoded = io.BytesIO()
-    image.save(encoded, "WEBP", quality=QUALITY, method=0)
+    image.save(encoded, "WEBP", quality=SMALL_QUALITY if max(image.size) <= SMALL_SIDE else QUALITY, method=0)
     return base64.b64encode(encoded.getvalue()).decode("ascii")
 
 

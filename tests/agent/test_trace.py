@@ -17,7 +17,7 @@ def test_a_trace_alone_rebuilds_memory_at_each_tick_and_shows_each_percepts_pict
         lambda frame, cue: [Percept("seen", "dog", "animals", cue=cue, presence=0.999)],
         record=True,
     )
-    records, memories = [header_record(agent.engine.program)], []
+    records, memories = [header_record(agent)], []
     for shade in (40, 80, 120, 160, 200):
         frame = np.full((480, 640, 3), shade, np.uint8)
         agent.step(frame, {"pose": {"place": "yard"}})
@@ -32,7 +32,7 @@ def test_a_trace_alone_rebuilds_memory_at_each_tick_and_shows_each_percepts_pict
         assert [repr(fact) for fact in memory.facts() if not fact._type.startswith("~")] == expected
     (percept,) = ticks[1]["percepts"]
     thumbnail = decode_thumbnail(ticks[percept["tick"] - 1]["frame"]["thumbnail"])
-    assert (percept["cue"], thumbnail.size) == ("animals", (64, 48))
+    assert (percept["cue"], thumbnail.size) == ("animals", (192, 144))
     assert np.asarray(thumbnail).mean() == pytest.approx(80, abs=3)
 
 
@@ -42,7 +42,7 @@ def test_a_trace_alone_rebuilds_memory_at_each_tick_and_shows_each_percepts_pict
         ("", "empty"),
         ("name: rescue\n", ":1: this is not a trace"),
         (HEADER.replace(":1,", ":2,"), "version 2"),
-        (HEADER + '{"kind":"ti', ":2: this line of the trace is damaged"),
+        (HEADER + '{"kind":"ti\n', ":2: this line of the trace is damaged"),
     ],
 )
 def test_a_bad_trace_is_named(tmp_path, text, message):

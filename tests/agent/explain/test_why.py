@@ -23,7 +23,7 @@ def agent(tmp_path):
     """It walks one cell to the yard, and reports a dog there. The frame of tick n has the grey level 20 n."""
     agent = Agent(load_rules("agent/search"), Eyes(), Settings(latency=1), record=True)
     start = [{"goal": {"find": "animal"}}, {"place": {"id": "yard", "x": 1}}, {"pose": {}}]
-    records = [header_record(agent.engine.program)]
+    records = [header_record(agent)]
     for tick in range(1, 9):
         frame = np.full((8, 8, 3), 20 * tick, np.uint8)
         agent.step(frame, start if tick == 1 else {"pose": {"x": 1, "place": "yard"}})

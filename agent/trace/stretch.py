@@ -1,0 +1,76 @@
+"""Consecutive ticks of a trace, held in memory. The trace itself may be of any length."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exgate.agent.trace.reading import Memory, read_trace
+from exgate.agent.trace.records import Record
+from exgate.symbolic import Event, Program, load_archive
+from exgate.symbolic.explain.history import History
+
+MOST_TICKS = 50_000
+
+Plugins = Iterable[Callable[..., Any]]
+
+
+class Step(NamedTuple):
+    """A tick's record, its events as objects, and the rules that it ran under."""
+
+    record: Record
+    events: list[Event]
+    program: Program
+
+
+class Walk:
+    """Goes through a trace once. `program` and `memory` are as the latest step left them."""
+
+    def __init__(self, path: str | Path, functions: Plugins = ()) -> None:
+        self._records, self._functions = read_trace(path), list(functions)
+        self.header = next(self._records)
+        self.program = load_archive(self.header["program"], self._functions)
+        self.memory = Memory()
+        self.end: Record | None = None
+        """None until it is reached. An unfinished run has none."""
+
+    def __iter__(self) -> Iterator[Step]:
+        for record in self._records:
+            if record["kind"] == "tick":
+                yield Step(record, self.memory.read(record, self.program), self.program)
+            elif record["kind"] == "rules":
+                self.program = load_archive(record["program"], self._functions)
+            elif record["kind"] == "end":
+                self.end = record
+
+
+@dataclass(frozen=True)
+class Stretch:
+    header: Record
+    ticks: list[Record]
+    """Their `events` are counts. The events themselves are in `history`."""
+    programs: list[Program]
+    """The rules of each tick."""
+    program: Program
+    """The latest rules."""
+    history: History
+    end: Record | None
+    is_cut: bool
+    """Whether the trace has later ticks."""
+
+
+def read_stretch(path: str | Path, functions: Plugins = (), last: int | None = None, most: int = MOST_TICKS) -> Stretch:
+    """The `most` ticks that lead up to the `last`, which by default is the trace's last."""
+    walk = Walk(path, functions)
+    steps: deque[Step] = deque(maxlen=most)
+    for step in walk:
+        step.record["events"] = len(step.events)
+        steps.append(step)
+        if last is not None and step.record["tick"] >= last:
+            break
+    history = History([event for step in steps for event in step.events], walk.memory.facts())
+    programs = [step.program for step in steps]
+    program = programs[-1] if programs else walk.program
+    is_cut = next(iter(walk), None) is not None
+    return Stretch(walk.header, [step.record for step in steps], programs, program, history, walk.end, is_cut)
