@@ -51,7 +51,7 @@ def why(
 
     if question and why_not:
         raise InputError("ask one question: give a rule or fact, or --not, but not both.")
-    explainer, subject = explain_trace(trace, depth, load_plugins(plugin or ())), question or why_not
+    explainer, subject = explain_trace(trace, depth, load_plugins(plugin or ()), tick), question or why_not
     answer = explainer.why(subject, tick) if subject else explainer.why_tick(tick)
     saved = _save_pictures(answer, pictures) if pictures else {}
     if as_json:

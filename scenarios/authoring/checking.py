@@ -13,7 +13,7 @@ from exgate.errors import InputError
 from exgate.perception.runtime.folder import CARD_FILE, find_model
 from exgate.scenarios.authoring.project import File, Project, names_in
 from exgate.scenarios.files.finding import model_source
-from exgate.scenarios.worlds.vocabulary import actions_of
+from exgate.scenarios.worlds.vocabulary import Terms, terms_of
 from exgate.symbolic.checks.findings import Finding
 from exgate.symbolic.checks.lint import lint
 from exgate.symbolic.checks.survey import SlotName, Surroundings, Vocabulary
@@ -72,12 +72,15 @@ def _check_tests(file: File, program: Program, errors: list[InputError]) -> list
 
 def _around_a_scenario(scenario: File, program: Program, errors: list[InputError]) -> Surroundings:
     errors += next(iter(scenario.keys.values())).document.errors
-    facts, vocabularies, count = [], _of_the_world(scenario.keys.get("world")), len(errors)
+    world = scenario.keys.get("world")
+    kind = world.value.get("kind") if world and world.is_mapping else None
+    terms = terms_of(kind and kind.value)
+    facts, vocabularies, count = [], _of_the_world(terms), len(errors)
     added = [event.value["add"] for event in scenario.items("events") if event.is_mapping and "add" in event.value]
     for node in (*scenario.items("facts"), *added):
         with gathering(errors):
             facts.append(program.read_fact(node))
-    is_closed = len(errors) == count
+    is_closed = len(errors) == count and terms.actions is not None
     perception = scenario.keys.get("perception")
     if perception and perception.is_mapping and "model" in perception.value:
         with gathering(errors):
@@ -85,12 +88,14 @@ def _around_a_scenario(scenario: File, program: Program, errors: list[InputError
     else:
         where = (perception or scenario.keys["rules"]).key_where
         errors.append(InputError("a scenario needs `perception: {model: NAME}`.", where))
-    return AROUND_AN_AGENT._replace(is_closed=is_closed, facts=facts, vocabularies=vocabularies)
+    supplied = (*AROUND_AN_AGENT.supplied, *terms.supplied)
+    return AROUND_AN_AGENT._replace(is_closed=is_closed, supplied=supplied, facts=facts, vocabularies=vocabularies)
 
 
-def _of_the_world(world: Node | None) -> dict[SlotName, Vocabulary]:
-    kind = world.value.get("kind") if world and world.is_mapping else None
-    actions = Vocabulary("the world has no action", actions_of(kind and kind.value))
+def _of_the_world(terms: Terms) -> dict[SlotName, Vocabulary]:
+    if terms.actions is None:
+        return {}
+    actions = Vocabulary("the world has no action", terms.actions)
     directions = Vocabulary("the world has no direction", DIRECTIONS)
     return {("act", "name"): actions, ("result", "name"): actions, ("act", "direction"): directions}
 

@@ -36,7 +36,7 @@ class Causes:
         self.history = history
         self.rules = {rule.name: rule for rule in program.rules}
         self._intake = intake
-        self._search = Search(history.memory(0))
+        self._search = Search(history.memory(history.position))
         self._shown: set[Fact] = set()
         self._changes_shown: set[tuple[int, str]] = set()
         self._founded: dict[tuple[Fact, int], tuple[ir.Rule, Match]] = {}

@@ -67,10 +67,11 @@ class History:
     def __init__(self, events: list[Event], final: Iterable[Fact] | None = None, now: int = 0) -> None:
         self.events = events
         self._memory = Memory(final or ())
-        self._position = 0 if final is None else len(events)
+        self.position = 0 if final is None else len(events)
         self._turns = [index for index, event in enumerate(events) if isinstance(event, Ticked)]
         counts = [event.tick for event in events if isinstance(event, Ticked)]
         self._ticks = [counts[0] - 1 if counts else now, *counts]
+        self._latest = {tick: index for index, tick in enumerate(self._ticks)}  # `restore` can turn the clock back
 
     @classmethod
     def of(cls, engine: Engine) -> History:
@@ -83,13 +84,13 @@ class History:
 
     def memory(self, position: int) -> Memory:
         """There is one memory, which this moves: finish with it before asking for another position."""
-        for event in self.events[self._position : position]:
+        for event in self.events[self.position : position]:
             if isinstance(event, Changed):
                 self._memory.swap(event.old, event.new)
-        for event in reversed(self.events[position : self._position]):
+        for event in reversed(self.events[position : self.position]):
             if isinstance(event, Changed):
                 self._memory.swap(event.new, event.old)
-        self._position = position
+        self.position = position
         return self._memory
 
     @property
@@ -103,9 +104,9 @@ class History:
         """One tick, or all of them."""
         if tick is None:
             return Span(0, len(self.events))
-        if tick not in self._ticks:
+        if tick not in self._latest:
             raise InputError(f"there is no tick {tick} here: this history has {self._ticks[0]} to {self._ticks[-1]}.")
-        index = len(self._ticks) - 1 - self._ticks[::-1].index(tick)  # `restore` can turn the clock back
+        index = self._latest[tick]
         start = self._turns[index - 1] + 1 if index else 0
         return Span(start, self._turns[index] if index < len(self._turns) else len(self.events))
 

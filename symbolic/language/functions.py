@@ -8,6 +8,7 @@ import math
 import runpy
 import typing
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, NamedTuple
@@ -110,17 +111,28 @@ def with_plugins(plugins: Iterable[Callable[..., Any]]) -> Functions:
 
 
 def load_plugins(names: Iterable[str | Path]) -> list[Callable[..., Any]]:
-    """The public functions that these Python files or modules define, or those in their `__all__`."""
+    """The functions among the `plugin_members`."""
+    return [member for member in plugin_members(names) if inspect.isfunction(inspect.unwrap(member))]
+
+
+def plugin_members(names: Iterable[str | Path]) -> list[Any]:
+    """The public functions and classes that these Python files or modules define, or all in their `__all__`."""
     plugins = []
     for name in map(str, names):
         try:
-            members = runpy.run_path(name) if name.endswith(".py") else vars(importlib.import_module(name))
+            is_file = name.endswith(".py")
+            members = _run(name, Path(name).read_bytes()) if is_file else vars(importlib.import_module(name))
         except Exception as error:
             raise InputError(f"the plug-in did not load: {type(error).__name__}: {error}", Location(name)) from error
         own = [key for key, member in members.items() if getattr(member, "__module__", "") == members["__name__"]]
-        public = members.get("__all__", [key for key in own if not key.startswith("_")])
-        plugins += [members[key] for key in public if inspect.isfunction(inspect.unwrap(members[key]))]
+        plugins += [members[key] for key in members.get("__all__", [key for key in own if not key.startswith("_")])]
     return plugins
+
+
+@lru_cache
+def _run(path: str, source: bytes) -> dict[str, Any]:
+    """A file runs again only when its source has changed."""
+    return runpy.run_path(path)
 
 
 def _place(plugin: Callable[..., Any]) -> Location | None:

@@ -127,7 +127,7 @@ def write_a_run():
     start = [{"goal": {"id": "survey", "find": "hazard", "urgency": 2}}, {"battery": {"level": 12}}]
     start += [{"place": {"id": "a"}}, {"place": {"id": "b", "x": 2}}, {"pose": {"place": "a"}}]
     onwards = [{"pose": {"place": "b", "x": 2}}, {"goal": {"id": "survey", "status": "done"}}]
-    records = [header_record(agent.engine.program)]
+    records = [header_record(agent)]
     for place, facts, withdraw in [(1, start, []), (2, onwards, [{"goal": {}}, {"battery": {}}]), (2, [], [])]:
         agent.step(place, facts, withdraw=withdraw)
         records.append(tick_record(agent.last))
