@@ -45,6 +45,7 @@ class GridAdapter(SearchAdapter):
         self._target = world.target
         self._cells = {place_name((x, y)): (x, y) for x in range(world.size[0]) for y in range(world.size[1])}
         self._scanned: set[Cell] = set()
+        self._visited: set[Cell] = set()
         self._position = (0, 0)
         self._sent: Sequence[Action] = ()
 
@@ -54,7 +55,9 @@ class GridAdapter(SearchAdapter):
         scan = observation["scan"].tolist()
         here = place_name((x, y)) if scan[SCAN_RADIUS][SCAN_RADIUS] == PLACE else ""
         facts: list[FactData] = [{"pose": {"x": x, "y": y, "place": here}}]
-        for row, kinds in enumerate(scan, y - SCAN_RADIUS):
+        is_new = (x, y) not in self._visited
+        self._visited.add((x, y))
+        for row, kinds in enumerate(scan if is_new else (), y - SCAN_RADIUS):
             for column, kind in enumerate(kinds, x - SCAN_RADIUS):
                 if (column, row) not in self._scanned and -1 <= column <= self._size[0] and -1 <= row <= self._size[1]:
                     self._scanned.add((column, row))

@@ -42,12 +42,15 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
     """
 
     metadata = {"render_modes": []}  # noqa: RUF012
+    draws = True
+    """Set it to False for eyes that read no pixels. Every frame is then black."""
 
     def __init__(self, size: Cell, side: int, categories: Mapping[str, Sequence[str]], target: str | None) -> None:
         self.size = size
         self.categories = categories
         self.target = target
         self.names = tuple(dict.fromkeys([*categories, *(name for names in categories.values() for name in names)]))
+        self._black = np.zeros((side, side, 3), np.uint8)
         width = 2 * SCAN_RADIUS + 1
         self.observation_space = spaces.Dict(
             frame=spaces.Box(0, 255, (side, side, 3), np.uint8),
@@ -142,6 +145,7 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
         x, y = cell = self._position
         self._looks[cell] = self._looks.get(cell, 0) + 1
         # Seeded by the cell and its count of looks, so that policies with other routes still meet the same pictures.
-        frame = self.picture(cell, np.random.default_rng([self._look_seed, x, y, self._looks[cell]]))
+        seed = [self._look_seed, x, y, self._looks[cell]]
+        frame = self.picture(cell, np.random.default_rng(seed)) if self.draws else self._black
         width = 2 * SCAN_RADIUS + 1
         return {"frame": frame, "position": np.array(cell), "scan": self._ground[y : y + width, x : x + width].copy()}

@@ -88,19 +88,24 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         places = []
         for cell in self.views:
             shows = [name for name, home in zip(self._shows, homes, strict=True) if home == cell]
-            categories = [category for category, names in self.categories.items() if set(names) & set(shows)]
             places.append(
-                {"id": place_name(cell), "x": cell[0], "y": cell[1], "shows": shows, "categories": categories}
+                {"id": place_name(cell), "x": cell[0], "y": cell[1], "shows": shows, "categories": self._owners(shows)}
             )
         listed = zip(self._shows, self._boxes.tolist(), self._rows, strict=True)
-        objects = [{"shows": name, "box": box, "picture": row} for name, box, row in listed]
+        objects = [
+            {"shows": name, "categories": self._owners([name]), "box": box, "picture": row} for name, box, row in listed
+        ]
         return {
             "size": list(self.settings.size),
+            "extent": list(self.settings.extent),
             "target": self.target,
             "walls": [],
             "places": places,
             "objects": objects,
         }
+
+    def _owners(self, shows: Sequence[str]) -> list[str]:
+        return [category for category, names in self.categories.items() if set(names) & set(shows)]
 
     def _aim(self, x: float, y: float, zoom: float) -> None:
         """The view stops at the scene's edges."""

@@ -80,6 +80,7 @@ class PhotoWorld(GridWorld):
         for index, second in zip(random.permutation(count), pictures[count:], strict=False):
             shown[index].append(second)
         self._shown: dict[Cell, list[int]] = dict(zip(cells, shown, strict=False))
+        self._padded: tuple[Cell | None, Any] = (None, None)
         places = {
             cell: tuple(self._photos.classes[self._photos.split.labels[index]] for index in indices)
             for cell, indices in self._shown.items()
@@ -88,9 +89,11 @@ class PhotoWorld(GridWorld):
 
     def picture(self, cell: Cell, random: np.random.Generator) -> Picture:
         side, margin = self._side, round(self._side * self.settings.shift)
-        blend = np.mean([self._square(index) for index in self._shown[cell]], axis=0)
+        if cell != self._padded[0]:
+            blend = np.mean([self._square(index) for index in self._shown[cell]], axis=0)
+            self._padded = cell, np.pad(blend, ((margin, margin), (margin, margin), (0, 0)), "reflect")
         top, left = random.integers(2 * margin + 1, size=2)
-        crop = np.pad(blend, ((margin, margin), (margin, margin), (0, 0)), "reflect")[top:, left:][:side, :side]
+        crop = self._padded[1][top:, left:][:side, :side]
         return np.asarray((crop + random.normal(0, self.settings.noise, crop.shape)).round().clip(0, 255), np.uint8)
 
     def describe(self) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class RubbleSettings(World):
     """The places to search. By default a fifth of the cells, and at least one for each object."""
     clutter: Share = 0.5
     """How much debris lies over each pile."""
-    objects: dict[Literal["person", "animal", "hazard", "vehicle"], Count] = {"person": 3, "hazard": 4}
+    objects: dict[Literal["person", "animal", "hazard", "vehicle"], Count] = {"person": 3, "hazard": 4}  # noqa: RUF012
     """How many piles hide a figure of each category."""
 
     @property

@@ -1,29 +1,28 @@
 """Draws shapes given in a figure's own coordinates."""
 
-import cmath
 import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from PIL import Image, ImageDraw
+from PIL.ImageDraw import ImageDraw
 
 Colour: TypeAlias = tuple[int, int, int]
 Point: TypeAlias = tuple[float, float]
 
 
 def shade(colour: Colour, factor: float) -> Colour:
-    red, green, blue = (min(255, int(part * factor)) for part in colour)
-    return red, green, blue
+    red, green, blue = int(colour[0] * factor), int(colour[1] * factor), int(colour[2] * factor)
+    return red if red < 255 else 255, green if green < 255 else 255, blue if blue < 255 else 255
 
 
 class Pen:
     """A figure spans -1 to 1, with y downwards. `size` is the pixels to one unit, and `angle` is in radians."""
 
-    def __init__(self, image: Image.Image, centre: Point, size: float, angle: float = 0, mirror: bool = False) -> None:
-        self._draw = ImageDraw.Draw(image)
-        self._centre = complex(*centre)
+    def __init__(self, draw: ImageDraw, centre: Point, size: float, angle: float = 0, mirror: bool = False) -> None:
+        self._draw = draw
+        self._centre = centre
         self._size = size
-        self._turn = cmath.rect(size, angle)
+        self._turn = size * math.cos(angle), size * math.sin(angle)
         self._side = -1 if mirror else 1
 
     def polygon(self, corners: Sequence[Point], colour: Colour) -> None:
@@ -45,8 +44,8 @@ class Pen:
             self.disc(joint, width / 2, colour)
 
     def _pixels(self, points: Sequence[Point]) -> list[Point]:
-        turned = [self._centre + self._turn * complex(self._side * x, y) for x, y in points]
-        return [(point.real, point.imag) for point in turned]
+        (left, top), (cos, sin), side = self._centre, self._turn, self._side
+        return [(left + cos * side * x - sin * y, top + sin * side * x + cos * y) for x, y in points]
 
 
 def reach(start: Point, *segments: tuple[float, float]) -> list[Point]:
