@@ -1,7 +1,7 @@
 """What the worlds share: a robot on a grid, with a camera, a range sensor and a radio for reports."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -42,15 +42,14 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
     """
 
     metadata = {"render_modes": []}  # noqa: RUF012
-    draws = True
-    """Set it to False for eyes that read no pixels. Every frame is then black."""
+    camera: Callable[[Cell, int], Picture] | None = None
+    """Takes the place of `look`, for eyes that need no drawn pixels."""
 
     def __init__(self, size: Cell, side: int, categories: Mapping[str, Sequence[str]], target: str | None) -> None:
         self.size = size
         self.categories = categories
         self.target = target
         self.names = tuple(dict.fromkeys([*categories, *(name for names in categories.values() for name in names)]))
-        self._black = np.zeros((side, side, 3), np.uint8)
         width = 2 * SCAN_RADIUS + 1
         self.observation_space = spaces.Dict(
             frame=spaces.Box(0, 255, (side, side, 3), np.uint8),
@@ -70,6 +69,10 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
     def picture(self, cell: Cell, random: np.random.Generator) -> Picture:
         """One look at a cell."""
 
+    def look(self, cell: Cell, count: int) -> Picture:
+        """Seeded by the cell and its count of looks, so that policies with other routes meet the same pictures."""
+        return self.picture(cell, np.random.default_rng([self._look_seed, *cell, count]))
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -79,7 +82,8 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
         self._looks: dict[Cell, int] = {}
         self._position = self.layout.start
         self._unfound = {cell for cell in self.layout.places if self.holds(cell, self.target)}
-        self.score = Score(targets=len(self._unfound))
+        self._lures = self.layout.places.keys() - self._unfound
+        self.score = Score(targets=len(self._unfound), lures=len(self._lures))
         ground = np.full(self.size[::-1], FLOOR, np.uint8)
         for kind, cells in ((WALL, self.layout.walls), (PLACE, self.layout.places)):
             for x, y in cells:
@@ -130,6 +134,9 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
         if category == self.target and cell in self._unfound:
             self._unfound.remove(cell)
             self.score.found += 1
+        if category == self.target and cell in self._lures:
+            self._lures.remove(cell)
+            self.score.false_alarms += 1
         report = {"place": place_name(cell), "category": category, "label": name}
         return [
             {"world.report": {**report, "correct": correct}},
@@ -144,8 +151,6 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
     def _observe(self) -> Observation:
         x, y = cell = self._position
         self._looks[cell] = self._looks.get(cell, 0) + 1
-        # Seeded by the cell and its count of looks, so that policies with other routes still meet the same pictures.
-        seed = [self._look_seed, x, y, self._looks[cell]]
-        frame = self.picture(cell, np.random.default_rng(seed)) if self.draws else self._black
+        frame = (self.camera or self.look)(cell, self._looks[cell])
         width = 2 * SCAN_RADIUS + 1
         return {"frame": frame, "position": np.array(cell), "scan": self._ground[y : y + width, x : x + width].copy()}

@@ -67,7 +67,8 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         self._image, self._boxes = Image.fromarray(scene.read()), scene.boxes
         self._shows = [photos.classes[label] for label in scene.labels]
         self._unfound = set(range(settings.targets))
-        self.score = Score(targets=settings.targets)
+        self._lures = set(range(settings.targets, len(self._rows)))
+        self.score = Score(targets=settings.targets, lures=len(self._lures))
         self._aim(self.frame[0] / 2, self.frame[1] / 2, 1)
         return self._observe(), {"facts": self._state()}
 
@@ -123,6 +124,9 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         if category == self.target and (new := self._unfound.intersection(right)):
             self._unfound.remove(min(new))
             self.score.found += 1
+        if category == self.target and not right and (lured := self._lures.intersection(under)):
+            self._lures.remove(min(lured))
+            self.score.false_alarms += 1
         report = {"place": place_name(self.nearest_view(point)), "category": category, "label": category}
         return [
             {"world.report": {**report, "correct": bool(right)}},

@@ -14,6 +14,7 @@ from exgate.scenarios.worlds.base import NoPicturesError
 from exgate.scenarios.worlds.grid import GridWorld, Layout, Picture
 from exgate.scenarios.worlds.settings import PhotoSettings
 
+BLENDS_KEPT = 64
 ASPECT = 1.6  # columns to a row: 40 places make 8 by 5
 
 
@@ -80,7 +81,7 @@ class PhotoWorld(GridWorld):
         for index, second in zip(random.permutation(count), pictures[count:], strict=False):
             shown[index].append(second)
         self._shown: dict[Cell, list[int]] = dict(zip(cells, shown, strict=False))
-        self._padded: tuple[Cell | None, Any] = (None, None)
+        self._padded: dict[Cell, Any] = {}
         places = {
             cell: tuple(self._photos.classes[self._photos.split.labels[index]] for index in indices)
             for cell, indices in self._shown.items()
@@ -89,11 +90,13 @@ class PhotoWorld(GridWorld):
 
     def picture(self, cell: Cell, random: np.random.Generator) -> Picture:
         side, margin = self._side, round(self._side * self.settings.shift)
-        if cell != self._padded[0]:
+        if cell not in self._padded:
+            if len(self._padded) >= BLENDS_KEPT:
+                self._padded.clear()
             blend = np.mean([self._square(index) for index in self._shown[cell]], axis=0)
-            self._padded = cell, np.pad(blend, ((margin, margin), (margin, margin), (0, 0)), "reflect")
+            self._padded[cell] = np.pad(blend, ((margin, margin), (margin, margin), (0, 0)), "reflect")
         top, left = random.integers(2 * margin + 1, size=2)
-        crop = self._padded[1][top:, left:][:side, :side]
+        crop = self._padded[cell][top:, left:][:side, :side]
         return np.asarray((crop + random.normal(0, self.settings.noise, crop.shape)).round().clip(0, 255), np.uint8)
 
     def describe(self) -> dict[str, Any]:
@@ -104,4 +107,5 @@ class PhotoWorld(GridWorld):
         return truth
 
     def _square(self, index: int) -> Picture:
-        return np.asarray(ImageOps.fit(Image.fromarray(self._photos.split.pictures[index]), (self._side, self._side)))
+        picture, size = self._photos.split.pictures[index], (self._side, self._side)
+        return picture if picture.shape[:2] == size else np.asarray(ImageOps.fit(Image.fromarray(picture), size))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
+from exgate.errors import require_extra
 from exgate.scenarios.worlds.base import Section as Section
 from exgate.scenarios.worlds.base import Supplies, World
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
@@ -146,5 +147,37 @@ class PanoramaSettings(World):
         return CameraAdapter(PanoramaWorld(self, dataset, supplies.card.categories))
 
 
-WorldSettings: TypeAlias = RubbleSettings | PhotoSettings | PanoramaSettings
+class MiniGridSettings(World):
+    """A MiniGrid or BabyAI environment, seen as pixels."""
+
+    kind: Literal["minigrid"] = "minigrid"
+    id: str = "BabyAI-GoToLocal"
+    """Its name in Gymnasium's registry. The version may be left out."""
+
+    def make(self, supplies: Supplies) -> Adapter:
+        require_extra("minigrid", "minigrid")
+        from exgate.scenarios.worlds.minigrid.adapter import MiniGridAdapter
+        from exgate.scenarios.worlds.plugins import make_adapter
+
+        return make_adapter(MiniGridAdapter, {"id": self.id})
+
+
+class GymnasiumSettings(World):
+    """Any Gymnasium environment, through an adapter of your own."""
+
+    model_config = ConfigDict(json_schema_extra={"required": ["kind", "adapter"]})
+
+    kind: Literal["gymnasium"] = "gymnasium"
+    adapter: str
+    """The name of a class in a `--plugin` file, or of an installed `exgate.worlds` entry point."""
+    options: dict[str, Any] = Field(default={})
+    """The arguments of the adapter's `make`."""
+
+    def make(self, supplies: Supplies) -> Adapter:
+        from exgate.scenarios.worlds.plugins import find_adapter, make_adapter
+
+        return make_adapter(supplies.once(find_adapter, self.adapter, tuple(supplies.adapters)), self.options)
+
+
+WorldSettings: TypeAlias = RubbleSettings | PhotoSettings | PanoramaSettings | MiniGridSettings | GymnasiumSettings
 KINDS: dict[str, type[World]] = {kind.model_fields["kind"].default: kind for kind in get_args(WorldSettings)}

@@ -12,11 +12,14 @@ class Terms(NamedTuple):
 
 ACTIONS = ("go_to", "move", "report", "wait")
 CAMERA_ACTIONS = ("aim", "report", "wait")
+MINIGRID_ACTIONS = ("go_to", "move", "left", "right", "forward", "pickup", "drop", "toggle", "done", "wait")
 
 TERMS = {
     "rubble": Terms(ACTIONS),
     "photos": Terms(ACTIONS),
     "panorama": Terms(CAMERA_ACTIONS),
+    "minigrid": Terms(MINIGRID_ACTIONS, ("word",)),
+    "gymnasium": Terms(None),
 }
 
 FACT_TYPES: dict[str, dict[str, str]] = {
@@ -26,6 +29,7 @@ FACT_TYPES: dict[str, dict[str, str]] = {
     "world.at": {"x": "int", "y": "int", "place": "str"},
     "world.bump": {"x": "int", "y": "int"},
     "world.reward": {"value": "float", "total": "float"},
+    "world.measure": {"name": "str", "value": "float"},
     "world.ended": {"truncated": "bool"},
 }
 

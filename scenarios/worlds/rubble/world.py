@@ -11,7 +11,7 @@ from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 from exgate.scenarios.worlds.rubble.scene import SIDE, Scene
 from exgate.scenarios.worlds.settings import RubbleSettings
 
-SCENES_KEPT = 32  # 120 kB each, and many episodes may run side by side
+_scene = lru_cache(maxsize=512)(Scene)  # at most 120 kB each. Paired runs of one seed share them.
 
 
 class RubbleWorld(GridWorld):
@@ -28,13 +28,12 @@ class RubbleWorld(GridWorld):
         for cell, category in zip(piles, hidden, strict=False):
             places[cell] = (str(random.choice(CATEGORIES[category])),)
         self._scene_seeds = dict(zip(cells, random.integers(2**62, size=len(cells)).tolist(), strict=True))
-        self._scenes = lru_cache(SCENES_KEPT)(Scene)
         return Layout(frozenset(cells) - frozenset(floor), start, places)
 
     def picture(self, cell: Cell, random: np.random.Generator) -> Picture:
         label = next(iter(self.layout.places.get(cell, ())), None)
         clutter = self.settings.clutter if cell in self.layout.places else 0
-        return self._scenes(label, clutter, self._scene_seeds[cell]).look(random)
+        return _scene(label, clutter, self._scene_seeds[cell]).look(random)
 
 
 def _connected_floor(cells: list[Cell], wall_count: int, random: np.random.Generator) -> list[Cell]:

@@ -1,0 +1,1 @@
+"""The MiniGrid and BabyAI environments, seen as pixels. Needs the `minigrid` extra."""
