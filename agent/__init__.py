@@ -6,13 +6,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from exgate.agent.acting.actions import Action, Deed, Ended, Skill
     from exgate.agent.acting.go_to import go_to
+    from exgate.agent.asking.consultants import Background, Consultant, Delayed
     from exgate.agent.seeing.eyes import Eyes
     from exgate.agent.settings import Settings
     from exgate.agent.tick import Agent, Tick
 
-__all__ = ["Action", "Agent", "Deed", "Ended", "Eyes", "Settings", "Skill", "Tick", "go_to"]
+__all__ = [
+    "Action",
+    "Agent",
+    "Background",
+    "Consultant",
+    "Deed",
+    "Delayed",
+    "Ended",
+    "Eyes",
+    "Settings",
+    "Skill",
+    "Tick",
+    "go_to",
+]
 
-_MODULES = ("acting.actions", "acting.go_to", "seeing.eyes", "settings", "tick")
+_MODULES = ("acting.actions", "acting.go_to", "asking.consultants", "seeing.eyes", "settings", "tick")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from exgate.agent.acting.actions import Action, Deed, Ended, Skill, carry_out
 from exgate.agent.acting.go_to import go_to
+from exgate.agent.asking.consultants import Background, Consultant
+from exgate.agent.asking.desk import Desk, asks_for_words
+from exgate.agent.asking.messages import Reply, Request
 from exgate.agent.intake import FactData, Facts, take_in
 from exgate.agent.seeing.evidence import Evidence
-from exgate.agent.seeing.eyes import Eyes, Look, View, fingerprint
+from exgate.agent.seeing.eyes import Eyes, Look, fingerprint
 from exgate.agent.seeing.requests import ask
 from exgate.agent.seeing.tracks import Tracks
+from exgate.agent.seeing.whereabouts import Whereabouts
 from exgate.agent.settings import Settings
 from exgate.errors import InputError
 from exgate.symbolic import Engine, Event, Fact, Program
@@ -27,23 +32,40 @@ BUILT_IN_TYPES = ("goal", "active", "cue", "percept", "belief", "act", "result",
 
 
 @dataclass(frozen=True)
+class Given:
+    """What a step was passed, besides its frame."""
+
+    facts: tuple[FactData, ...] = ()
+    withdraw: tuple[FactData, ...] = ()
+    seconds: float = 0.0
+    age: float = 0.0
+
+
+@dataclass
 class Tick:
-    """What happened in one step."""
+    """What happened in one step. For a step that broke, what happened until then."""
 
     count: int
-    goal: str | None
+    goal: str | None = None
     """The goal that was active when the cues were read."""
-    cues: tuple[Fact, ...]
+    cues: tuple[Fact, ...] = ()
     """The `cue` facts that won, whether or not there was a frame to look at."""
-    percepts: tuple[Fact, ...]
-    deeds: tuple[Deed, ...]
-    halted: bool
-    events: tuple[Event, ...]
+    percepts: tuple[Fact, ...] = ()
+    deeds: tuple[Deed, ...] = ()
+    halted: bool = False
+    events: tuple[Event, ...] = ()
     """Every engine event, if the agent records."""
-    looked_at: int
+    looked_at: int = 0
     """How many of the events came before the cues were read."""
-    acted_at: int
+    acted_at: int = 0
     """How many of the events came before the acts were read."""
+    given: Given = Given()
+    look: Look | None = None
+    """The look that began in this tick."""
+    requests: tuple[Request, ...] = ()
+    """The requests for words that were taken up in this tick."""
+    replies: tuple[Reply, ...] = ()
+    """The replies that entered memory in this tick."""
 
 
 class Agent:
@@ -51,6 +73,7 @@ class Agent:
 
     `skills` replaces the built-in ones: with `{}`, a `go_to` is handed out as an action for your own navigation.
     `engine` is a ready engine for this program, such as one that profiles. To be traced, it must record too.
+    `consultant` answers the requests of `agent/language`. By default the shipped models do, in the background.
     """
 
     def __init__(
@@ -62,13 +85,16 @@ class Agent:
         skills: Mapping[str, Skill] = SKILLS,
         record: bool = False,
         engine: Engine | None = None,
+        consultant: Consultant | None = None,
     ) -> None:
         _require_built_in_types(program)
         self.eyes = eyes
         self.settings = settings or Settings()
         self.skills = skills
         self.engine = engine or Engine(program, record=record)
+        self.consultant = consultant
         self._record = record
+        self._request_numbers = count(1)
         self._start()
 
     @property
@@ -80,12 +106,30 @@ class Agent:
         self.engine.reset()
         self._start()
 
+    def reload(self, program: Program) -> None:
+        """Goes on under other rules, with the facts, beliefs and requests that it has."""
+        _require_built_in_types(program)
+        self.engine.reload(program)
+        self._open_desk()
+
     def _start(self) -> None:
         self.recent: deque[Tick] = deque(maxlen=RECENT_TICKS)
         self._evidence = Evidence(self.engine, self.settings)
         self._tracks = Tracks(self.engine)
+        self._whereabouts = Whereabouts(self.engine)
         self._awaited: deque[Look] = deque()
         self._results: list[FactData] = []
+        self._desk: Desk | None = None
+        self._open_desk()
+
+    def _open_desk(self) -> None:
+        if not asks_for_words(self.engine.program):
+            self._desk = None
+        elif self._desk is None:
+            from exgate.perception.language import Language
+
+            self.consultant = self.consultant or Background(Language(eyes=self.eyes))
+            self._desk = Desk(self.engine, self.consultant, self._request_numbers)
 
     def step(
         self,
@@ -96,7 +140,7 @@ class Agent:
         seconds: float = 0.0,
         age: float = 0.0,
     ) -> list[Action]:
-        """Runs one tick, and leaves the account of it in `last`.
+        """Runs one tick, and leaves the account of it in `last`, also when it breaks.
 
         Args:
             frame: What the eyes are to look at, or None when no new frame has come.
@@ -105,37 +149,50 @@ class Agent:
             seconds: The time since the last step.
             age: The seconds since the frame was taken.
         """
+        given = Given((facts,) if isinstance(facts, Mapping) else tuple(facts), tuple(withdraw), seconds, age)
+        self.engine.advance(seconds)
+        tick, marks = Tick(self.engine.tick, given=given), []
+        try:
+            self._take_in(tick)
+            marks.append(self._take_events(tick))
+            if not tick.halted:
+                self._see(tick, frame)
+            marks.append(self._take_events(tick))
+            return self._act(tick)
+        finally:
+            end = self._take_events(tick)
+            tick.looked_at, tick.acted_at = [*marks, end, end][:2]
+            self.recent.append(tick)
+
+    def _take_in(self, tick: Tick) -> None:
         engine = self.engine
-        engine.advance(seconds)
-        for pattern in withdraw:
+        for pattern in tick.given.withdraw:
             for kind, slots in pattern.items():
                 for fact in list(filter(engine.is_added, engine.facts(kind, **slots))):
                     engine.remove(fact)
         results, self._results = self._results, []
-        take_in(engine, [{"tick": {"count": engine.tick, "seconds": engine.seconds}}, *results])
-        take_in(engine, facts)
-        halted = engine.run().halted
+        take_in(engine, [{"tick": {"count": engine.tick, "seconds": engine.seconds}}, *results, *tick.given.facts])
+        tick.halted = engine.run().halted
+        self._whereabouts.note()
+        tick.goal = next((active.goal for active in engine.facts("active")), None)
+        tick.cues = self._chosen_cues()
 
-        goal = next((active.goal for active in engine.facts("active")), None)
-        cues = self._chosen_cues()
-        events = self._take_events()
-        looked_at = len(events)
-        percepts: list[Fact] = []
-        if not halted:
-            self._look(frame, cues, age)
-            while self._awaited and self._awaited[0].tick + self.settings.latency <= engine.tick:
-                percepts += self._perceive(self._awaited.popleft())
-            halted = engine.run().halted
+    def _see(self, tick: Tick, frame: Any) -> None:
+        if frame is not None:
+            tick.look = self._look(frame, tick.cues, tick.given.age)
+            self._awaited.append(tick.look)
+        while self._awaited and self._awaited[0].tick + self.settings.latency <= tick.count:
+            tick.percepts += tuple(self._perceive(self._awaited.popleft()))
+        if self._desk:
+            tick.replies = tuple(self._desk.receive())
+        tick.halted = self.engine.run().halted
 
-        events += self._take_events()
-        acted_at = len(events)
-        deeds = carry_out(engine, self.skills)
-        self._results = [_result(deed.act, deed.outcome) for deed in deeds if isinstance(deed.outcome, Ended)]
-        events += self._take_events()
-        self.recent.append(
-            Tick(engine.tick, goal, cues, tuple(percepts), tuple(deeds), halted, tuple(events), looked_at, acted_at)
-        )
-        return [deed.outcome for deed in deeds if isinstance(deed.outcome, Action)]
+    def _act(self, tick: Tick) -> list[Action]:
+        if self._desk and not tick.halted:
+            tick.requests = tuple(self._desk.send())
+        tick.deeds = tuple(carry_out(self.engine, self.skills))
+        self._results = [_result(deed.act, deed.outcome) for deed in tick.deeds if isinstance(deed.outcome, Ended)]
+        return [deed.outcome for deed in tick.deeds if isinstance(deed.outcome, Action)]
 
     def why(self, subject: str | Fact | None = None, tick: int | None = None, /, **slots: Any) -> Reason:
         """As `Engine.why`, but on through beliefs, percepts and cues. With no subject, a tick's acts and cues."""
@@ -154,16 +211,15 @@ class Agent:
             by_category.setdefault(cue.category, cue)
         return tuple(by_category.values())[: self.settings.cues_per_tick]
 
-    def _look(self, frame: Any, cues: tuple[Fact, ...], age: float) -> None:
-        if frame is None:
-            return
-        if self.eyes is None:
+    def _look(self, frame: Any, cues: tuple[Fact, ...], age: float) -> Look:
+        place, view = self._whereabouts.ago(age)
+        if self._desk:
+            self._desk.keep(frame, place, view)
+        elif self.eyes is None:
             raise InputError("this agent was given a frame but has no eyes. Pass them as Agent(program, eyes).")
-        pose = next(reversed(self.engine.facts("pose")), None)
-        place, view = getattr(pose, "place", ""), View(getattr(pose, "view", ()), getattr(pose, "zoom", 1.0))
-        percepts = ask(self.eyes, frame, cues, view)
-        taken = self.engine.seconds - age
-        self._awaited.append(Look(tuple(percepts), place, self.engine.tick, taken, fingerprint(frame), cues, view))
+        calls = () if self.eyes is None else tuple(ask(self.eyes, frame, cues, view))
+        percepts = tuple(percept for call in calls for percept in call.percepts)
+        return Look(percepts, place, self.engine.tick, self.engine.seconds - age, fingerprint(frame), cues, view, calls)
 
     def _perceive(self, look: Look) -> list[Fact]:
         """A percept's lifetime counts from when its frame was taken, so one that comes too late never enters."""
@@ -197,8 +253,11 @@ class Agent:
         self._tracks.follow(look)
         return facts
 
-    def _take_events(self) -> list[Event]:
-        return list(self.engine.take_events()) if self._record else []
+    def _take_events(self, tick: Tick) -> int:
+        """How many the tick has had so far."""
+        if self._record:
+            tick.events += tuple(self.engine.take_events())
+        return len(tick.events)
 
 
 def _require_built_in_types(program: Program) -> None:

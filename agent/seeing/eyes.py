@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -45,6 +45,17 @@ class View:
 
 
 @dataclass(frozen=True)
+class Call:
+    """One question to the eyes, exactly as it was passed, and their answer."""
+
+    cue: str | list[str] | None
+    options: Mapping[str, Any]
+    percepts: tuple[Percept, ...]
+    search: Any = None
+    """The priority maps and glimpses of eyes that search."""
+
+
+@dataclass(frozen=True)
 class Look:
     """The answers to one frame, with where and when it was taken."""
 
@@ -55,10 +66,14 @@ class Look:
     fingerprint: int | None
     cues: tuple[Fact, ...] = ()
     view: View = View()
+    calls: tuple[Call, ...] = ()
 
 
 def fingerprint(frame: Any) -> int | None:
     """Equal for the same pixels. None for a frame that has no pixels to compare, as in a script."""
+    if hasattr(frame, "fingerprint"):  # a replayed frame
+        recorded: int | None = frame.fingerprint
+        return recorded
     if hasattr(frame, "detach"):
         frame = frame.detach().cpu().float().numpy()
     if hasattr(frame, "tobytes"):

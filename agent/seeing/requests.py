@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from inspect import signature
 from typing import Any
 
-from exgate.agent.seeing.eyes import Eyes, View
+from exgate.agent.seeing.eyes import Call, Eyes, View
 from exgate.errors import InputError
-from exgate.perception.percept import Percept
 from exgate.symbolic import Fact
 
 SEARCH_SLOTS = ("region", "budget", "balance", "count")
@@ -23,20 +22,22 @@ def search_options(cue: Fact) -> dict[str, Any]:
     return options
 
 
-def ask(eyes: Eyes, frame: Any, cues: Sequence[Fact], view: View) -> list[Percept]:
+def ask(eyes: Eyes, frame: Any, cues: Sequence[Fact], view: View) -> list[Call]:
     """Cues with the same options share a call. A cue of no category only counts when it is alone, or has options."""
     calls: dict[tuple[tuple[str, Any], ...], list[str]] = {} if cues else {(): []}
     for cue in cues:
         categories = calls.setdefault(tuple(search_options(cue).items()), [])
         categories += [] if cue.category is None else [cue.category]
-    percepts: list[Percept] = []
+    made = []
     for listed, categories in calls.items():
         options = {slot: view.in_frame(value) if slot == "region" else value for slot, value in listed}
         if options:
             _require_a_search(eyes, options)
         asked = categories if len(categories) > 1 else next(iter(categories), None)
-        percepts += eyes.see(frame, cue=asked, **options)
-    return percepts
+        search = eyes.search(frame, cue=asked, **options) if hasattr(eyes, "search") else None
+        percepts = search.percepts if search else eyes.see(frame, cue=asked, **options)
+        made.append(Call(asked, options, tuple(percepts), search))
+    return made
 
 
 def _require_a_search(eyes: Eyes, options: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from exgate.agent.asking.messages import Reply, Request
 from exgate.agent.explain.choices import Choices
 from exgate.agent.testing.script import Script
 from exgate.agent.testing.surroundings import is_for_agent
@@ -23,12 +24,22 @@ def bench_for(engine: Engine) -> Bench:
     return AgentBench(engine) if is_for_agent(engine.program) else Bench(engine)
 
 
+class Silent:
+    """Requests stay in memory, where a test can expect them. The test adds the replies."""
+
+    def submit(self, request: Request, frame: Any, tick: int) -> None:
+        pass
+
+    def collect(self, tick: int) -> list[Reply]:
+        return []
+
+
 class AgentBench(Bench):
     """There is no world, so no skill runs: a `go_to` is an action like any other."""
 
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self.agent = Agent(engine.program, skills={}, record=True, engine=engine)
+        self.agent = Agent(engine.program, skills={}, record=True, engine=engine, consultant=Silent())
         self._ticks: list[Tick] = []
 
     def start(self, case: Case) -> None:

@@ -6,7 +6,7 @@ from exgate.symbolic.language.program import Program
 _PROBABILITY = (0, 1)
 
 AROUND_AN_AGENT = Surroundings(
-    supplied=("percept", "belief", "result", "tick", "pose", "place", "cell", "track"),
+    supplied=("percept", "belief", "result", "tick", "pose", "place", "cell", "track", "caption", "answer"),
     single=("tick", "pose", "active"),
     ranges={
         ("percept", "confidence"): _PROBABILITY,

@@ -1,0 +1,1 @@
+"""Captions and answers that rules ask for."""
