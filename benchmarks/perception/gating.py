@@ -105,7 +105,7 @@ def _ungated(network: Network, control: Network | None = None) -> Network:
     """Answers every cue alike, in one pass. The control's scores are mixed with the uncued ones as the gates' are."""
 
     def run(pictures, gain, shift):
-        scores, likeness = network(pictures, gain[:1], shift[:1])
+        scores, likeness = network(pictures, gain[:1], shift[:1])[:2]
         cued = scores if control is None else control(pictures, gain[-1:], shift[-1:])[0]
         return np.concatenate([scores, *[cued] * (len(gain) - 1)]), likeness
 

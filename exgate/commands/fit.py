@@ -50,6 +50,7 @@ def fit(
     background: Annotated[str | None, Option(help="The class that means no object. Default: background.")] = None,
     side: Annotated[int | None, Option(help="The network's input, in pixels each way.")] = None,
     epochs: Annotated[float | None, Option(help="Passes over the pictures, for small-cnn.")] = None,
+    widths: Annotated[list[int] | None, Option("--width", help="The channels of a small-cnn stage; repeat it.")] = None,
     clutter: Annotated[float | None, Option(help="The share of pictures overlaid in training; 0 for none.")] = None,
     flip: Annotated[bool, Option(help="Train on mirrored pictures too.")] = True,
     gates: Annotated[bool, Option(help="Train gates. Without them a cue only masks.")] = True,

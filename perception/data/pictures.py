@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ class Tensor(Protocol):
 
 Picture: TypeAlias = NDArray[np.uint8]
 Frame: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any] | Tensor
+Channels: TypeAlias = Literal["rgb", "bgr"]
 
 MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "JPEG2000")
@@ -37,12 +38,23 @@ SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"}
 CHANNEL_COUNTS = (1, 3, 4)
 OVERSHOOT = 0.25  # how far resampling or noise may push a float picture past its range, as a share of that range
 
+# `MAX_PIXELS` is the limit here. A filter that is set and unset around each picture would not be safe between threads.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
-def read_picture(frame: Frame) -> Picture:
+
+def read_picture(frame: Frame, channels: Channels = "rgb") -> Picture:
     """The frame as (height, width, 3) RGB: upright, with anything transparent laid over white.
 
-    An array that is in this form already is returned as it is, not copied.
+    An array that is in this form already is returned as it is, not copied. `channels` is the order of an array
+    or a tensor; `bgr` is OpenCV's, and may have alpha too.
     """
+    if channels == "bgr":
+        if isinstance(frame, str | os.PathLike | Image.Image):
+            raise InputError("files and PIL images know their own order of channels. Leave `channels` out.")
+        picture = read_picture(frame)
+        return np.stack([picture[..., 2], picture[..., 1], picture[..., 0]], -1)  # faster than a reversed copy
+    if channels != "rgb":
+        raise InputError(f"the order of channels is 'rgb' or 'bgr', not '{channels}'.")
     if isinstance(frame, str | os.PathLike):
         with open_picture(Path(frame)) as image:
             return _from_image(image)
@@ -127,8 +139,7 @@ def walk_pictures(folder: Path, above: frozenset[Path] = frozenset()) -> Iterato
 def _decoding(file: str) -> Iterator[None]:
     where = Location(file) if file else None
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            yield
+        yield
     except InputError as error:
         raise InputError(error.message, error.where or where) from None
     except FileNotFoundError:

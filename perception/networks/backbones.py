@@ -63,9 +63,10 @@ def build_backbone(design: dict[str, Any], side: int) -> Backbone:
 
         model = AutoModel.from_config(AutoConfig.for_model(**design["config"]), trust_remote_code=False)  # type: ignore[no-untyped-call]
         return _measured(_TransformersFeatures(model), side, design)
-    if side < 2 ** len(WIDTHS):
-        raise InputError(f"the small CNN needs pictures of at least {2 ** len(WIDTHS)} pixels, not {side}.")
-    return Backbone(SmallCNN(), WIDTHS[-1], side, design)
+    widths = design.get("widths", WIDTHS)
+    if side < 2 ** len(widths):
+        raise InputError(f"the small CNN needs pictures of at least {2 ** len(widths)} pixels, not {side}.")
+    return Backbone(SmallCNN(widths), widths[-1], side, design)
 
 
 def _fetch(name: str) -> Path:
@@ -144,21 +145,28 @@ def _measured(
     return Backbone(network, features, side, design, tuple(mean or IMAGENET_MEAN), tuple(std or IMAGENET_STD))
 
 
-def _pooled(tokens: Tensor) -> Tensor:
+class TokenPooling(nn.Module):
     """The class token beside the mean of the others."""
-    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
 
 
 class _TimmFeatures(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self.pool = TokenPooling()
+
+    def maps(self, pictures: Tensor) -> Tensor:
+        """The last layer, before pooling."""
+        maps: Tensor = self.model.forward_features(pictures)
+        return maps
 
     def forward(self, pictures: Tensor) -> Tensor:
-        maps = self.model.forward_features(pictures)
-        if maps.ndim == 3 and getattr(self.model, "num_prefix_tokens", 0):
-            return _pooled(maps)
-        features: Tensor = self.model.forward_head(maps, pre_logits=True)
+        maps = self.maps(pictures)
+        has_class_token = maps.ndim == 3 and getattr(self.model, "num_prefix_tokens", 0)
+        features: Tensor = self.pool(maps) if has_class_token else self.model.forward_head(maps, pre_logits=True)
         return features
 
 
@@ -166,10 +174,17 @@ class _TransformersFeatures(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+        self.pool = TokenPooling()
         takes_option = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
         self.options = {"interpolate_pos_encoding": True} if takes_option else {}
         self.resizable = model.config.model_type.startswith(("dinov", "vit", "deit"))
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def maps(self, pictures: Tensor) -> Tensor:
+        """The last layer, before pooling."""
         maps: Tensor = self.model(pixel_values=pictures, **self.options).last_hidden_state
-        return _pooled(maps) if maps.ndim == 3 else maps.mean((2, 3))
+        return maps
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        maps = self.maps(pictures)
+        features: Tensor = self.pool(maps) if maps.ndim == 3 else maps.mean((2, 3))
+        return features

@@ -1,5 +1,6 @@
 """The network as it is saved and run: every picture under every setting of the gates."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from exgate.errors import InputError, Location
 from exgate.perception.gates import Gated, add_gates
-from exgate.perception.networks.backbones import Backbone, build_backbone
+from exgate.perception.networks.backbones import Backbone, TokenPooling, build_backbone
 from exgate.perception.networks.classifier import Classifier
 from exgate.perception.runtime.card import Card, read_card
 from exgate.perception.runtime.folder import WEIGHTS_FILE, find_model
@@ -21,11 +22,13 @@ class CuedNetwork(nn.Module):
     def __init__(self, gated: Gated) -> None:
         super().__init__()
         self.gated = gated
+        self._poolings = [module for module in gated.modules() if isinstance(module, TokenPooling)]
 
-    def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor) -> list[Tensor]:
         """pictures: (n, side, side, 3) uint8. gain, shift: (settings, gated channels).
 
-        Returns the scores and the likeness, each (settings, n, classes).
+        Returns the scores and the likeness, each (settings, n, classes). A transformer adds its last tokens under
+        the first setting, (1, n, tokens, channels).
         """
         count, settings = pictures.shape[0], gain.shape[0]
 
@@ -35,9 +38,13 @@ class CuedNetwork(nn.Module):
         def once_a_picture(setting: Tensor) -> Tensor:
             return setting[:, None].expand(-1, count, -1).flatten(0, 1)
 
-        with self.gated.applying(once_a_picture(gain), once_a_picture(shift), enter=once_a_setting):
-            scores, likeness = self.gated.model(pictures)
-        return scores.view(settings, count, -1), likeness.view(settings, count, -1)
+        tokens = []
+        with ExitStack() as hooks:
+            hooks.enter_context(self.gated.applying(once_a_picture(gain), once_a_picture(shift), enter=once_a_setting))
+            for pooling in self._poolings:
+                hooks.enter_context(pooling.register_forward_pre_hook(lambda _, inputs: tokens.append(inputs[0])))
+            reading = self.gated.model(pictures)
+        return [output.view(settings, count, -1) for output in reading] + [each[None, :count] for each in tokens]
 
 
 def load_gated(folder: Path, card: Card) -> Gated:

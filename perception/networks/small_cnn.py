@@ -1,5 +1,7 @@
 """A six-layer CNN for small pictures, sized to train from scratch on a CPU."""
 
+from collections.abc import Sequence
+
 from torch import Tensor, nn
 
 WIDTHS = (32, 80, 144)
@@ -26,10 +28,10 @@ class Residual(nn.Module):
 
 
 class SmallCNN(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: Sequence[int] = WIDTHS) -> None:
         super().__init__()
         self.blocks = nn.Sequential()
-        for inputs, outputs in zip((3, *WIDTHS), WIDTHS, strict=False):
+        for inputs, outputs in zip((3, *widths), widths, strict=False):
             self.blocks.extend([Reduce(inputs, outputs), Residual(outputs)])
 
     def forward(self, pictures: Tensor) -> Tensor:

@@ -1,8 +1,10 @@
 """Runs a saved model's graph on ONNX Runtime."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
@@ -13,7 +15,16 @@ from exgate.perception.runtime.signals import Floats
 
 
 class OnnxGraph:
-    def __init__(self, folder: Path, threads: int | None, device: str | None, file: str = GRAPH_FILE) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        threads: int | None,
+        device: str | None,
+        file: str = GRAPH_FILE,
+        *,
+        weights: Mapping[str, NDArray[np.uint8]] | None = None,
+    ) -> None:
+        """`weights` are the contents of files that the graph refers to and that are not beside it, by name."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4
@@ -23,7 +34,10 @@ class OnnxGraph:
         if device not in (None, "cpu") and not (cuda and device == "cuda"):
             raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")
         providers = ["CUDAExecutionProvider"] * (cuda and device != "cpu") + ["CPUExecutionProvider"]
-        self._path = folder / file
+        self._path, self._weights = folder / file, weights  # the session may go on reading them
+        if weights:
+            contents = list(weights.values())
+            options.add_external_initializers_from_files_in_memory(list(weights), contents, list(map(len, contents)))
         try:
             self._session = onnxruntime.InferenceSession(self._path, options, providers)
         except Exception as error:  # ONNX Runtime's errors share no other base
@@ -42,6 +56,5 @@ class OnnxGraph:
 
 
 class OnnxNetwork(OnnxGraph):
-    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
-        scores, likeness = self.run(pictures=pictures, gain=gain, shift=shift)
-        return scores, likeness
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> list[Floats]:
+        return self.run(pictures=pictures, gain=gain, shift=shift)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self, get_args
 
@@ -10,16 +11,17 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from exgate.errors import InputError, Location, require_extra, suggest
-from exgate.perception.data.pictures import Frame, Picture
+from exgate.perception.data.pictures import Channels, Frame, Picture
 from exgate.perception.percept import Percept, Status
 from exgate.perception.runtime.card import Attention, Card, read_card
 from exgate.perception.runtime.decision import Decider, Decisions
 from exgate.perception.runtime.folder import GATES_FILE, find_model
 from exgate.perception.runtime.resize import prepare
 from exgate.perception.runtime.scorer import Network, Scorer
-from exgate.perception.runtime.signals import Scores
+from exgate.perception.runtime.signals import Floats, Scores
 
 Runtime = Literal["onnx", "torch"]
+Cue = str | Iterable[str] | None
 
 NOTICED = 0.8  # the confidence from which an object that nobody asked about is reported
 
@@ -37,6 +39,7 @@ class Perception:
         self._decider = decider
         self._gates = attention == "gated" and self.card.calibration.gated.uses_gates
         self._category_of = {one: name for name, members in reversed(self.categories.items()) for one in members}
+        self._last_tokens: tuple[Picture, Floats] | None = None
 
     @classmethod
     def load(
@@ -72,26 +75,51 @@ class Perception:
         scorer = _open_scorer(folder, card, _open_network(folder, card, runtime, threads, device))
         return cls(scorer, decider, attention, forced_choice)
 
-    def see(self, frame: Frame, cue: str | Iterable[str] | None = None) -> list[Percept]:
+    def see(self, frame: Frame, cue: Cue = None, *, channels: Channels = "rgb") -> list[Percept]:
         """One percept for each cue, then one without a cue if something else is plainly there.
 
-        With no cue, one percept. The frame is a path, a PIL image, or an array or tensor in RGB order.
+        With no cue, one percept. The frame is a path, a PIL image, or an array or tensor in the order `channels`.
         """
+        return self.see_many([frame], cue, channels=channels)[0]
+
+    def see_many(self, frames: Iterable[Frame], cue: Cue = None, *, channels: Channels = "rgb") -> list[list[Percept]]:
+        """What `see` gives for each frame, bit for bit, in less time."""
         cues = [cue] if isinstance(cue, str) else list(dict.fromkeys(cue or ()))
-        scores = self.scores(self.prepare(frame)[None], cues, gates=self._gates)
+        # A stack would run no faster on a CPU, and could round differently. The decisions are what is batched.
+        looks = [self._look(self.prepare(frame, channels), cues) for frame in frames]
+        if not looks:
+            return []
+        scores = Scores.joined(looks)
         uncued = self.decide_uncued(scores)
         if not cues:
-            return [self._uncued_percept(scores, uncued)]
-        decisions = self.decide(scores)
-        percepts = [self._cued_percept(decisions, column, cue) for column, cue in enumerate(cues)]
-        asked_about = any(self.classes[uncued.guess[0]] in self.categories[cue] for cue in cues)
-        if uncued.seen[0] and uncued.confidence[0] >= NOTICED and not asked_about:
-            percepts.append(self._uncued_percept(scores, uncued))
-        return percepts
+            return [[self._uncued_percept(look, uncued, row)] for row, look in enumerate(looks)]
+        decisions, answers = self.decide(scores), []
+        for row, look in enumerate(looks):
+            answers.append([self._cued_percept(decisions, (row, column), cue) for column, cue in enumerate(cues)])
+            asked_about = any(self.classes[uncued.guess[row]] in self.categories[cue] for cue in cues)
+            if uncued.seen[row] and uncued.confidence[row] >= NOTICED and not asked_about:
+                answers[-1].append(self._uncued_percept(look, uncued, row))
+        return answers
 
-    def prepare(self, frame: Frame) -> Picture:
-        """The frame as the network takes it: (side, side, 3) uint8."""
-        return prepare(frame, self.card.side)
+    def tokens(self, picture: Picture) -> Floats | None:
+        """A transformer's last layer with no cue, (tokens, channels), for a prepared picture. None for a CNN.
+
+        The network does not run again for the picture that was seen last.
+        """
+        last = self._last_tokens
+        if last is not None and np.array_equal(last[0], picture):
+            return last[1]
+        tokens = self.scores(picture[None]).tokens
+        return None if tokens is None else tokens[0]
+
+    def gains(self, *, gates: bool | None = None) -> dict[str, Floats]:
+        """What each cue multiplies the gated channels by. Empty without `gates`: by default, if `see` uses none."""
+        used = self._gates if gates is None else gates
+        return dict(zip(self._scorer.categories, self._scorer.gain, strict=True)) if used else {}
+
+    def prepare(self, frame: Frame, channels: Channels = "rgb") -> Picture:
+        """The frame as the network takes it: (side, side, 3) uint8 RGB."""
+        return prepare(frame, self.card.side, channels)
 
     def scores(self, pictures: Picture, cues: Sequence[str] = (), *, gates: bool = True) -> Scores:
         """The network's outputs for a stack of prepared pictures, uncued and under each cue."""
@@ -113,8 +141,14 @@ class Perception:
         """The answers with no cue, each (pictures,)."""
         return self._decider.uncued(scores)
 
-    def _cued_percept(self, decisions: Decisions, column: int, cue: str) -> Percept:
-        at = (0, column)
+    def _look(self, picture: Picture, cues: Sequence[str]) -> Scores:
+        scores = self.scores(picture[None], cues, gates=self._gates)
+        if scores.tokens is None:
+            return scores
+        self._last_tokens = picture.copy(), scores.tokens[0]  # a camera may fill the same array again
+        return replace(scores, tokens=None)
+
+    def _cued_percept(self, decisions: Decisions, at: tuple[int, int], cue: str) -> Percept:
         top = self.classes[decisions.guess[at]]
         guess = top if top in self.categories[cue] else None
         status, confidence = _status(decisions, at), decisions.confidence[at]
@@ -123,9 +157,10 @@ class Perception:
         label = guess if status == "seen" else None
         return Percept(status, label, cue, float(confidence), None, cue, float(decisions.presence[at]), guess)
 
-    def _uncued_percept(self, scores: Scores, decisions: Decisions) -> Percept:
-        status, confidence = _status(decisions, (0,)), float(decisions.confidence[0])
-        guess = self.classes[decisions.guess[0]]
+    def _uncued_percept(self, scores: Scores, decisions: Decisions, row: int) -> Percept:
+        """`scores` are those of the one picture."""
+        status, confidence = _status(decisions, (row,)), float(decisions.confidence[row])
+        guess = self.classes[decisions.guess[row]]
         if status == "absent":
             return Percept(status, confidence=confidence)
         if status == "unknown" and not self.forced_choice:

@@ -8,8 +8,8 @@ import numpy as np
 from exgate.perception.data.pictures import Picture
 from exgate.perception.runtime.signals import Floats, Scores
 
-Network = Callable[[Picture, Floats, Floats], tuple[Floats, Floats]]
-"""(pictures, gain, shift) -> (scores, likeness), as in `CuedNetwork`."""
+Network = Callable[[Picture, Floats, Floats], Sequence[Floats]]
+"""(pictures, gain, shift) -> scores, likeness and perhaps tokens, as in `CuedNetwork`."""
 
 PIXELS_A_PASS = 400_000  # pictures x settings x side x side: larger passes take more memory and no less time
 
@@ -30,6 +30,6 @@ class Scorer:
         shift = np.concatenate([np.zeros_like(self.shift[:1]), self.shift[rows]])
         step = max(1, PIXELS_A_PASS // (len(gain) * pictures.shape[1] ** 2))
         parts = [self.network(pictures[start : start + step], gain, shift) for start in range(0, len(pictures), step)]
-        scores, likeness = (np.concatenate(outputs, axis=1) for outputs in zip(*parts, strict=True))
+        scores, likeness, *tokens = (np.concatenate(outputs, axis=1) for outputs in zip(*parts, strict=True))
         gated = scores[1:] if gates else scores.repeat(len(cues), axis=0)
-        return Scores(tuple(cues), scores[0], likeness[0], gated.swapaxes(0, 1))
+        return Scores(tuple(cues), scores[0], likeness[0], gated.swapaxes(0, 1), tokens[0][0] if tokens else None)

@@ -20,13 +20,21 @@ class Scores:
     """What the network makes of a batch of pictures.
 
     uncued: (pictures, classes) logits. likeness: (pictures, classes), a scaled cosine of the uncued features to each
-    class's mean. gated: (pictures, cues, classes) logits.
+    class's mean. gated: (pictures, cues, classes) logits. tokens: (pictures, tokens, channels), a transformer's last
+    layer with no cue.
     """
 
     cues: tuple[str, ...]
     uncued: Floats
     likeness: Floats
     gated: Floats
+    tokens: Floats | None = None
+
+    @staticmethod
+    def joined(parts: "Sequence[Scores]") -> "Scores":
+        """The pictures of all parts, which have the same cues. The tokens are left behind."""
+        arrays = zip(*((part.uncued, part.likeness, part.gated) for part in parts), strict=True)
+        return Scores(parts[0].cues, *map(np.concatenate, arrays))
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,7 @@ class TorchNetwork:
         self._device = device
         self._lock = Lock()
 
-    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> list[Floats]:
         with self._lock, torch.inference_mode():
             inputs = (torch.tensor(array, device=self._device) for array in (pictures, gain, shift))
-            scores, likeness = self._network(*inputs)
-        return scores.cpu().numpy(), likeness.cpu().numpy()
+            return [output.cpu().numpy() for output in self._network(*inputs)]

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from exgate.errors import InputError
-from exgate.perception.data.pictures import Frame, read_picture
+from exgate.perception.data.pictures import Channels, Frame, read_picture
 from exgate.perception.percept import Percept
 from exgate.perception.runtime.card import Attention
 from exgate.perception.runtime.decision import checked_rate, log_odds, sigmoid, threshold_at
@@ -121,6 +121,7 @@ class Searcher:
         budget: int = BUDGET,
         balance: float = BALANCE,
         count: int | None = None,
+        channels: Channels = "rgb",
     ) -> list[Percept]:
         """A `seen` percept with its box for each object found, or else one answer for the cue; then what was noticed.
 
@@ -129,8 +130,10 @@ class Searcher:
             budget: The most glimpses for each cue.
             balance: 0 looks where the cue points, and 1 where saliency does.
             count: Stop at this many. By default, go on while any place is worth a glimpse.
+            channels: The order of an array's or a tensor's channels.
         """
-        return self.search(frame, cue, region=region, budget=budget, balance=balance, count=count).percepts
+        picture = read_picture(frame, channels)
+        return self.search(picture, cue, region=region, budget=budget, balance=balance, count=count).percepts
 
     def search(
         self,
@@ -141,11 +144,12 @@ class Searcher:
         budget: int = BUDGET,
         balance: float = BALANCE,
         count: int | None = None,
+        channels: Channels = "rgb",
     ) -> Search:
         """As `see`, with the priority maps and every glimpse."""
         cues = [cue] if isinstance(cue, str) else list(dict.fromkeys(cue or ()))
         check_search(region, budget, balance, count)
-        sight = self.sight(frame, cues)
+        sight = self.sight(read_picture(frame, channels), cues)
         windows, salience = sight.survey.windows, self._salience(sight)
         allowed = points_at(windows, np.array((0, 0, *sight.image.size) if region is None else region, np.float32))
         balance = 1.0 if self.eyes.attention == "none" else balance
@@ -164,6 +168,10 @@ class Searcher:
         if cues:
             self._notice(search, sight, salience, cues)
         return search
+
+    def gains(self) -> dict[str, Floats]:
+        """As `Perception.gains`, for the glimpses."""
+        return self.eyes.gains(gates=self._gates)
 
     def sight(self, frame: Frame, cues: Sequence[str] = ()) -> Sight:
         """The guide's one pass, ready for glimpses."""

@@ -31,7 +31,8 @@ def complete(recipe: Recipe, dataset: Dataset) -> tuple[Recipe, Backbone]:
     thumbnails = count >= MANY_PICTURES and max(dataset.train.pictures[0].shape) <= SMALL_PICTURE
     name = recipe.backbone or (SMALL_CNN if thumbnails else DEFAULT_BACKBONE)
     if name == SMALL_CNN:
-        backbone = build_backbone({"library": "exgate"}, recipe.side or SMALL_CNN_SIDE)
+        design = {"library": "exgate"} | ({"widths": list(recipe.widths)} if recipe.widths else {})
+        backbone = build_backbone(design, recipe.side or SMALL_CNN_SIDE)
     elif (Path(name).expanduser() / CARD_FILE).exists() or (SHIPPED / name / CARD_FILE).exists():
         backbone = load_backbone(name, recipe.side)
     else:

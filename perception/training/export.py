@@ -32,18 +32,19 @@ def write_model(folder: Path, gated: Gated, card: Card, samples: Picture) -> Non
     for name in (WEIGHTS_FILE, GATES_FILE):  # safetensors leaves its files readable by their owner alone
         (folder / name).chmod((folder / CARD_FILE).stat().st_mode)
 
-    pictures, outputs = torch.tensor(samples), {0: "settings", 1: "pictures"}
+    pictures = torch.tensor(samples)
+    expected, _, *tokens = network(pictures, gain[-1:], shift[-1:])
+    outputs = {name: {0: "settings", 1: "pictures"} for name in ("scores", "likeness")}
+    outputs |= {"tokens": {1: "pictures"}} if tokens else {}
     export_graph(
         network,
         {"pictures": pictures[:2], "gain": gain[[0, 0, -1]], "shift": shift[[0, 0, -1]]},
-        ["scores", "likeness"],
-        {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}}
-        | {"scores": outputs, "likeness": outputs},
+        list(outputs),
+        {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}} | outputs,
         folder,
     )
-    expected = network(pictures, gain[-1:], shift[-1:])[0].numpy()
     actual = OnnxNetwork(folder, torch.get_num_threads(), "cpu")(samples, gain[-1:].numpy(), shift[-1:].numpy())[0]
-    check_agreement(actual, expected)
+    check_agreement(actual, expected.numpy())
 
 
 def export_graph(
@@ -53,6 +54,8 @@ def export_graph(
     free_axes: dict[str, dict[int, str]],
     folder: Path,
     file: str = GRAPH_FILE,
+    *,
+    fold: bool = True,
 ) -> None:
     """The tracing exporter takes a tenth of the time of torch.export. Follow it with `check_agreement`."""
     try:
@@ -65,6 +68,7 @@ def export_graph(
                 output_names=outputs,
                 dynamic_axes=free_axes,
                 opset_version=OPSET,
+                do_constant_folding=fold,
                 dynamo=False,
             )
     except RuntimeError as error:

@@ -60,10 +60,7 @@ def fit(
         categories: A category file or a mapping, in place of the data's. With none at all, some are proposed.
         device: By default, CUDA when it is present.
     """
-    folder = Path(out).expanduser()
-    check_destination(folder, overwrite=overwrite)
-    folder = folder.resolve()
-    processor = choose_device(device)
+    folder, processor = check_destination(out, overwrite=overwrite), choose_device(device)
     dataset = data if isinstance(data, Dataset) else load_dataset(data, categories)
     if len(dataset.classes) < 2:
         raise InputError("a model needs at least two classes. Add one, such as 'background' for pictures of nothing.")

@@ -1,6 +1,6 @@
 """The choices that `fit` takes. Importing this needs no PyTorch."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
@@ -30,6 +30,8 @@ class Recipe(Choices):
     """Pictures are resized to this many pixels each way."""
     epochs: float | None = Field(default=None, gt=0)
     """Passes over the pictures, for the small CNN. Other backbones stay frozen."""
+    widths: tuple[Annotated[int, Field(ge=4, le=1024)], ...] | None = Field(default=None, min_length=2, max_length=6)
+    """The channels of each stage of the small CNN."""
     clutter: float | None = Field(default=None, ge=0, le=1)
     """The share of training pictures that are overlaid with a second one."""
     flip: bool = True

@@ -1,5 +1,6 @@
 """The folder beside a model in which `fit` keeps unfinished work, and from which the model is swapped into place."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from exgate.perception.runtime.folder import (
 from exgate.perception.training.loop import Progress
 
 MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE, GUIDE_GRAPH_FILE, GUIDE_CARD_FILE)
+LANGUAGE_FILES = ("backbone.onnx", "backbone.safetensors", "step.onnx")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class Workspace:
         new.rename(out)
 
 
-def check_destination(out: Path, *, overwrite: bool) -> None:
+def check_destination(given: str | os.PathLike[str], *, overwrite: bool) -> Path:
+    """The full path of a folder that may take a model."""
+    out = Path(given).expanduser()
     if (out / CARD_FILE).exists():
         if not overwrite:
             raise InputError(
@@ -72,6 +76,7 @@ def check_destination(out: Path, *, overwrite: bool) -> None:
         raise InputError("this exists and is not a model. Choose a new or an empty folder.", Location(str(out)))
     if Path.cwd().is_relative_to(out.resolve()):
         raise InputError("a model needs a folder of its own, not the current one.", Location(str(out)))
+    return out.resolve()
 
 
 @contextmanager
@@ -99,4 +104,4 @@ def open_workspace(out: Path, job: str, progress: Progress) -> Iterator[Workspac
 
 
 def _model_files_of(out: Path) -> Callable[[str, list[str]], tuple[str, ...]]:
-    return lambda folder, names: MODEL_FILES if Path(folder) == out else ()
+    return lambda folder, names: MODEL_FILES + LANGUAGE_FILES if Path(folder) == out else ()

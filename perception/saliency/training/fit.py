@@ -58,9 +58,8 @@ def fit(
         cache: A folder that keeps the backbone's activations for later fits.
         device: By default, CUDA when it is present.
     """
-    folder = Path(out).expanduser()
-    check_destination(folder, overwrite=overwrite)
-    folder, processor, recipe = folder.resolve(), choose_device(device), completed(recipe or Recipe())
+    folder = check_destination(out, overwrite=overwrite)
+    processor, recipe = choose_device(device), completed(recipe or Recipe())
     train, held_out = _divide(data if isinstance(data, FixationTable) else read_fixations(data), recipe.seed)
     with torch.random.fork_rng([]):
         torch.manual_seed(recipe.seed)

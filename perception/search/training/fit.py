@@ -77,9 +77,8 @@ def fit_guide(
 
     Test pictures are never looked at. After a kill, the same call goes on from where it stopped.
     """
-    folder, lesson, recipe = Path(out).expanduser(), lesson or Lesson(), recipe or Recipe()
-    check_destination(folder, overwrite=overwrite)
-    folder, given = folder.resolve(), None if model is None else find_model(model)
+    folder, lesson, recipe = check_destination(out, overwrite=overwrite), lesson or Lesson(), recipe or Recipe()
+    given = None if model is None else find_model(model)
     dataset = data if isinstance(data, Dataset) else lesson.read(data, categories)
     described = repr((lesson, recipe, given and checksum(given), dataset.classes, dataset.categories)).encode()
     job = hashlib.sha256(described + dataset.train.fingerprints.tobytes() + dataset.train.labels.tobytes())

@@ -44,6 +44,15 @@ def test_a_model_on_a_backbone_from_a_folder_no_longer_needs_that_folder(write, 
     onnx, native = (Perception.load(tmp_path / "model", runtime=runtime) for runtime in ("onnx", "torch"))
     np.testing.assert_allclose(onnx.scores(frames, ["warm"]).gated, native.scores(frames, ["warm"]).gated, atol=1e-3)
 
+    maps = open_backbone(str(tmp_path / "gone"), 32)
+    normalised = (torch.tensor(frames[:1]) / 255 - torch.tensor(maps.mean)) / torch.tensor(maps.std)
+    tokens = maps.network.maps(normalised.permute(0, 3, 1, 2))[0].detach()
+    onnx.see(frames[0], "warm")
+    assert onnx.tokens(frames[0]) is onnx.tokens(frames[0].copy())  # remembered, so the network did not run again
+    assert not np.allclose(onnx.tokens(frames[1]), tokens, atol=1e-3)
+    for eyes in (onnx, native):
+        np.testing.assert_allclose(eyes.tokens(frames[0]), tokens, atol=1e-3)
+
 
 def test_pickled_weights_are_not_read(tmp_path):
     (tmp_path / "config.json").write_text("{}")

@@ -94,6 +94,28 @@ def test_both_runtimes_give_the_same_answers(model, eyes):
             assert asdict(percepts[0]) == pytest.approx(asdict(eyes.see(frame, "warm")[0]), abs=1e-4)
 
 
+def test_many_frames_get_exactly_the_answers_of_each(eyes):
+    frames = [picture(name) for name in eyes.classes]
+    for cue in (None, "warm", CATEGORIES):
+        assert eyes.see_many(frames, cue) == [eyes.see(frame, cue) for frame in frames]
+    assert eyes.see_many([], "warm") == []
+
+
+def test_an_array_may_be_in_the_order_of_opencv(eyes):
+    frame = picture("red")
+    assert eyes.see(frame[..., ::-1], "warm", channels="bgr") == eyes.see(frame, "warm")
+    with pytest.raises(InputError, match="know their own order"):
+        eyes.see(Image.fromarray(frame), channels="bgr")
+    with pytest.raises(InputError, match="'rgb' or 'bgr'"):
+        eyes.see(frame, channels="gbr")
+
+
+def test_gains_are_told_only_for_gates_in_use(model, eyes):
+    assert Perception.load(model, attention="masked").gains() == {}
+    stored = load_file(model / "gates.safetensors")["gain"]
+    assert np.array_equal([eyes.gains(gates=True)[name] for name in eyes.categories], stored)
+
+
 def test_the_graph_runs_without_exgate(model, eyes):
     gates, frame = load_file(model / "gates.safetensors"), picture("red")[None]
     scores, _ = onnxruntime.InferenceSession(model / "model.onnx").run(None, {"pictures": frame, **gates})
