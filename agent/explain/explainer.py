@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from exgate.agent.acting.actions import channel_of
+from exgate.agent.asking.desk import REPLY_TYPES
 from exgate.agent.explain.choices import Choices
 from exgate.agent.seeing.evidence import WINDOW
 from exgate.symbolic.engine.events import FIRED, OUTSIDE
@@ -25,6 +26,17 @@ from exgate.symbolic.language.spelling import counted
 
 PROPOSALS = ("cue", "act")
 _SOURCES = {"tick": "the clock", "pose": "odometry", "place": "the map", "cell": "the map"}
+REQUEST_TYPES = {reply: request for request, reply in REPLY_TYPES.items()}
+MOST_LOSERS = 5
+
+
+class Proposal(NamedTuple):
+    """A cue or an act, a position at which it was in memory, and what became of it."""
+
+    fact: Fact
+    position: int
+    won: bool
+    fate: tuple[Reason, ...]
 
 
 class AgentExplainer(Explainer):
@@ -43,6 +55,15 @@ class AgentExplainer(Explainer):
         cues = [self._proposal(causes, *found) for found in self._chosen("cue", tick)]
         text = f"tick {tick}: {counted(len(chosen.deeds), 'act')}, {counted(len(chosen.cues), 'cue')}"
         return Reason(text, because=(*deeds, *cues), tick=tick)
+
+    def proposals(self, tick: int) -> Iterator[Proposal]:
+        """The cues that a tick chose from, then its acts. Of each kind, those that won come first."""
+        for kind in PROPOSALS:
+            won, turn = self._chosen(kind, tick), self._turn(kind, self.history.span(tick))
+            winners = {fact._id for fact, _ in won}
+            lost = [(fact, turn) for fact in self.history.memory(turn).find(kind, {}) if fact._id not in winners]
+            for fact, position in [*won, *lost[:MOST_LOSERS]]:
+                yield Proposal(fact, position, fact._id in winners, tuple(self._fate(fact, tick)))
 
     def _chosen(self, kind: str, tick: int) -> list[tuple[Fact, int]]:
         """The cues that won a tick, or its acts that were carried out, each with a position where it was in memory."""
@@ -147,10 +168,21 @@ class AgentExplainer(Explainer):
             return replace(
                 reason, note=note, because=tuple(causes.fact(*look, depth - 1) for look in looks if depth > 1)
             )
+        if fact._type in REQUEST_TYPES and "region" in fact._slots and fact.tick in self.choices:
+            note = f"the reply about the frame of tick {fact.tick}, in tick {reason.tick}"
+            because = tuple(causes.fact(*asked, depth - 1) for asked in self._request(fact, position) if depth > 1)
+            return replace(reason, note=note, because=because, picture=self.choices[fact.tick].picture)
         if fact._type == "result":
             acts = [found for found in self._chosen("act", reason.tick - 1) if found[0].name == fact.name]
             return replace(reason, because=tuple(causes.fact(*act, depth - 1) for act in acts if depth > 1))
         return reason
+
+    def _request(self, reply: Fact, position: int) -> Iterator[tuple[Fact, int]]:
+        """The `ask` or `describe` that a reply answers. It was in memory when the reply's tick began."""
+        asked = {slot: reply[slot] for slot in ("question", "id", "region", "cue") if slot in reply._slots}
+        span = Span(self.history.span(self.history.tick_at(position)).start, position)
+        found = self.history.sightings(REQUEST_TYPES[reply._type], asked, span)
+        return islice((one for one in found if one[0].place in (None, reply.place)), 1)
 
     def _looks(self, belief: Fact, position: int) -> list[tuple[Fact, int]]:
         """The percepts behind a belief: those of the frames that moved it."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from exgate.agent.trace.records import FILE_NAME, FORMAT, VERSION, Record
+from exgate.agent.trace.records import FILE_NAME, FORMAT, PART_NAME, VERSION, Record
 from exgate.errors import InputError, Location
 from exgate.symbolic import Changed, Event, Fact, Program, event_from_json
 
@@ -26,9 +26,33 @@ def trace_path(path: str | Path) -> Path:
 def read_trace(path: str | Path) -> Iterator[Record]:
     """The records of a trace file, or of the one in a run's folder, header first. They are read as they are needed.
 
+    The parts in a folder are read as one trace.
     A last line that is only half written is left out, since the run may still be going or may have been killed.
     """
-    path = trace_path(path)
+    parts = sorted(Path(path).glob(PART_NAME.replace("{:06}", "[0-9]" * 6))) if Path(path).is_dir() else []
+    if not parts or trace_path(path).exists():
+        parts.append(trace_path(path))
+    program, tick = None, None
+    for part in parts:
+        records = _read_part(part)
+        header = next(records)
+        if part == parts[0]:
+            yield header
+        elif header.get("program") != program:
+            yield {"kind": "rules", "program": header.get("program")}
+        program = header.get("program")
+        for record in records:
+            if record["kind"] == "rules":
+                program = record.get("program")
+            elif isinstance(count := record.get("tick"), int):
+                if tick not in (None, count - 1):
+                    message = f"tick {count} follows tick {tick}: a part of the trace is missing, or is of another run."
+                    raise InputError(f"{message} Give one file of it.", Location(str(part)))
+                tick = count
+            yield record
+
+
+def _read_part(path: Path) -> Iterator[Record]:
     if not path.is_file():
         raise InputError("no such trace. `exgate run` writes one, and prints where.", Location(str(path)))
     number = 0

@@ -1,23 +1,26 @@
 """Makes the records of a trace. They hold nothing that differs between two runs of one seed."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
 from exgate.agent.acting.actions import Action, Deed
-from exgate.agent.seeing.eyes import fingerprint
+from exgate.agent.seeing.eyes import Call, fingerprint
 from exgate.agent.tick import SKILLS, Agent, Tick
-from exgate.symbolic import Program
+from exgate.symbolic import Changed, Fact, Program
+from exgate.symbolic.engine.events import OUTSIDE
 
 FORMAT = "exgate-trace"
 VERSION = 1
 FILE_NAME = "trace.jsonl"
+PART_NAME = "trace-{:06}.jsonl"  # the earlier parts of a long trace
 
 Record: TypeAlias = dict[str, Any]
 
 
-def header_record(agent: Agent, **about: Any) -> Record:
-    """Make it before the agent's first step."""
+def header_record(agent: Agent, memory: Iterable[Fact] = (), **about: Any) -> Record:
+    """Make it before the first step. A later part of a trace starts from the `memory` that the last tick left."""
     if isinstance(agent, Program):  # TEMP
         agent = Agent(agent)
     gains = agent.eyes.gains() if agent.eyes is not None and hasattr(agent.eyes, "gains") else {}
@@ -29,6 +32,7 @@ def header_record(agent: Agent, **about: Any) -> Record:
         "agent": asdict(agent.settings),
         "skills": {name: "built-in" if skill is SKILLS.get(name) else "own" for name, skill in agent.skills.items()},
         "gates": {cue: [round(gain, 2) for gain in row.tolist()] for cue, row in gains.items()},
+        "memory": [Changed(None, fact, OUTSIDE).to_json() for fact in memory],
         "program": agent.engine.program.archive(),
     }
 
@@ -49,6 +53,10 @@ def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
         "deeds": [deed_record(deed) for deed in tick.deeds],
         "halted": tick.halted,
         **about,
+        "given": {key: value for key, value in vars(tick.given).items() if value},
+        "calls": [_call(call) for call in tick.look.calls] if tick.look else [],
+        **({"requests": [asdict(request) for request in tick.requests]} if tick.requests else {}),
+        **({"replies": [asdict(reply) for reply in tick.replies]} if tick.replies else {}),
         "frame": None if frame is None else _frame(frame),
         "looked_at": tick.looked_at,
         "acted_at": tick.acted_at,
@@ -76,6 +84,15 @@ def deed_record(deed: Deed) -> Record:
     else:
         result = {"ended": {"status": outcome.status, "reason": outcome.reason}}
     return {"id": deed.act._id, "name": deed.act.name, **result}
+
+
+def _call(call: Call) -> Record:
+    record = {"cue": call.cue, "options": call.options, "percepts": [vars(percept) for percept in call.percepts]}
+    if call.search is None:
+        return record
+    from exgate.agent.trace.attention import search_record
+
+    return record | {"search": search_record(call.search)}
 
 
 def _frame(frame: Any) -> Record:

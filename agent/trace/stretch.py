@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from exgate.agent.trace.reading import Memory, read_trace
 from exgate.agent.trace.records import Record
-from exgate.symbolic import Event, Program, load_archive
+from exgate.symbolic import Event, Program, event_from_json, load_archive
 from exgate.symbolic.explain.history import History
 
 MOST_TICKS = 50_000
@@ -32,6 +32,7 @@ class Walk:
         self.header = next(self._records)
         self.program = load_archive(self.header["program"], self._functions)
         self.memory = Memory()
+        self.memory.apply(event_from_json(data, self.program) for data in self.header["memory"])
         self.end: Record | None = None
         """None until it is reached. An unfinished run has none."""
 
@@ -60,13 +61,16 @@ class Stretch:
     """Whether the trace has later ticks."""
 
 
-def read_stretch(path: str | Path, functions: Plugins = (), last: int | None = None, most: int = MOST_TICKS) -> Stretch:
-    """The `most` ticks that lead up to the `last`, which by default is the trace's last."""
+def read_stretch(
+    path: str | Path, functions: Plugins = (), last: int | None = None, most: int = MOST_TICKS, first: int | None = None
+) -> Stretch:
+    """The `most` ticks that lead up to the `last`, which by default is the trace's last. None is before `first`."""
     walk = Walk(path, functions)
     steps: deque[Step] = deque(maxlen=most)
     for step in walk:
         step.record["events"] = len(step.events)
-        steps.append(step)
+        if first is None or step.record["tick"] >= first:
+            steps.append(step)
         if last is not None and step.record["tick"] >= last:
             break
     history = History([event for step in steps for event in step.events], walk.memory.facts())

@@ -1,0 +1,1 @@
+"""Runs an agent again from its trace, and finds where two traces part."""
