@@ -1,0 +1,34 @@
+"""Makes the page for whatever a folder holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from exgate.agent.trace.stretch import Plugins
+from exgate.scenarios.report.page import check_target, render, save
+from exgate.scenarios.report.run import Progress, run_data
+
+FILE_NAME = "report.html"
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    ticks: range | None
+    """Those of a run that are shown. None for a sweep."""
+
+
+def write_report(
+    source: str | Path,
+    out: str | Path | None = None,
+    *,
+    ticks: range | None = None,
+    functions: Plugins = (),
+    progress: Progress = lambda stage, done, of: None,
+) -> Report:
+    """`source` is a sweep's folder, a run's folder or a trace. By default the page goes beside it."""
+    source = Path(source)
+    path = Path(out) if out else (source if source.is_dir() else source.parent) / FILE_NAME
+    check_target(path)
+    run = run_data(source, functions, ticks, progress)
+    save(render(run["title"], [run]), path)
+    return Report(path, range(run["first"], run["first"] + len(run["ticks"])))

@@ -1,0 +1,69 @@
+"""Joins the files of `web/` and the data into one HTML file, and writes it."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+import safer
+
+from exgate.agent.trace.records import Record
+from exgate.errors import InputError, Location
+
+WEB = Path(__file__).parent / "web"
+MARK = b'<meta name="generator" content="exgate report">'
+STYLES = ("theme", "layout", "controls", "timeline", "pictures", "lists", "sweep")
+SCRIPTS = (
+    *("dom", "colours", "data", "run", "timeline", "map", "camera", "gates", "decisions", "memory", "why"),
+    *("heading", "player", "sweep", "main"),
+)
+"""They become one module, in this order."""
+
+
+def render(title: str, views: Sequence[Record]) -> str:
+    """The page opens on the first view, and unpacks each when it is first shown.
+
+    Users' text is only in the packed data and the escaped title. The page's policy lets it run no other script and
+    fetch nothing.
+    """
+    script = "\n".join(_read(f"scripts/{name}.js") for name in SCRIPTS)
+    return Template(_read("page.html")).substitute(
+        title=html.escape(title),
+        style="\n".join(_read(f"styles/{name}.css") for name in STYLES),
+        views="\n".join(f'<script type="text/plain" class="view">{_packed(view)}</script>' for view in views),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def check_target(path: Path) -> None:
+    """Only an earlier report is replaced."""
+    if path.is_dir():
+        raise InputError("this is a folder. Give a file name, such as report.html.", Location(str(path)))
+    if path.exists():
+        with path.open("rb") as file:
+            if MARK not in file.read(1000):
+                raise InputError("this is not a report, so it is left alone. Give --out.", Location(str(path)))
+
+
+def save(page: str, path: Path) -> None:
+    check_target(path)
+    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part", make_parents=True) as file:
+        file.write(page.encode("utf-8", "replace"))
+
+
+def _read(name: str) -> str:
+    return (WEB / name).read_text(encoding="utf-8")
+
+
+def _packed(view: Record) -> str:
+    try:
+        text = json.dumps(view, separators=(",", ":"), allow_nan=False)
+    except ValueError:  # a browser's JSON has no infinity
+        text = json.dumps(json.loads(json.dumps(view), parse_constant=lambda _: None), separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
