@@ -1,15 +1,25 @@
-"""`exgate see`: percepts from pictures."""
+"""`exgate see`: percepts from pictures, video, cameras and bags."""
 
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
 from exgate.commands.output import JsonOption, print_error, print_json, print_text
-from exgate.errors import InputError
+from exgate.errors import ExgateError, InputError, require_extra
 from exgate.perception import Percept
+
+if TYPE_CHECKING:
+    from exgate.perception.cameras import TimedFrame
+    from exgate.perception.cameras.results.annotated_video import AnnotatedVideo
+    from exgate.perception.cameras.results.result_bag import ResultBag
+
+INTERRUPTED = 130
 
 app = typer.Typer()
 
@@ -17,8 +27,17 @@ app = typer.Typer()
 @app.command()
 def see(
     model: Annotated[str, Argument(help="A model's folder, or the name of a shipped model.")],
-    inputs: Annotated[list[Path], Argument(help="Pictures, or folders of them.")],
+    inputs: Annotated[
+        list[str], Argument(help="Pictures, folders, video files, ROS bags, camera:0, or an rtsp:// or http:// camera.")
+    ],
     cue: Annotated[list[str] | None, Option(help="A category to look for; repeat it for several.")] = None,
+    topic: Annotated[str | None, Option(help="The camera in a bag that has several.")] = None,
+    every: Annotated[int, Option(min=1, help="Look at one frame in this many.")] = 1,
+    frames: Annotated[int | None, Option(min=1, help="Stop each input after this many frames.")] = None,
+    video: Annotated[Path | None, Option(metavar="FILE.mp4", help="Write the frames with their percepts.")] = None,
+    bag: Annotated[
+        Path | None, Option(help="Write the results as a ROS 2 bag, or as ROS 1 if the name ends in .bag.")
+    ] = None,
     attention: Annotated[Literal["gated", "masked", "none"], Option(help="What a cue does.")] = "gated",
     runtime: Literal["onnx", "torch"] = "onnx",
     false_alarms: Annotated[
@@ -45,9 +64,11 @@ def see(
     draw: Annotated[Path | None, Option(help="A folder for pictures of the glimpses and the priority map.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say what is in each picture. An unreadable one is reported, and does not stop the others."""
+    """Say what is in each frame. An unreadable one is reported, and does not stop the others."""
     from exgate.perception import Perception, Searcher
-    from exgate.perception.data.pictures import gather_pictures, read_picture
+    from exgate.perception.cameras import read_frames
+    from exgate.perception.cameras.results.record import frame_record
+    from exgate.perception.cameras.results.wording import describe
 
     shared: dict[str, Any] = {"attention": attention, "runtime": runtime, "false_alarms": false_alarms}
     shared |= {"threads": threads, "device": device}
@@ -60,42 +81,76 @@ def see(
         raise InputError("--strangers and --forced-choice are for whole pictures. A search has --false-alarms.")
     else:
         eyes = Searcher.load(model, saliency=saliency, **shared)
-    for name in cue or ():
+    cues = list(dict.fromkeys(cue or ()))
+    for name in cues:
         eyes.card.category_index(name)
-    failed = False
-    for path in gather_pictures(inputs):
-        try:
-            picture = read_picture(path)
-        except InputError as error:
-            print_error(error)
-            failed = True
-            continue
-        more: dict[str, Any] = {}
-        if isinstance(eyes, Perception):
-            percepts = eyes.see(picture, cue)
-        else:
-            result = eyes.search(picture, cue, **limits)
-            percepts, more = result.percepts, {"glimpses": [asdict(glimpse) for glimpse in result.glimpses]}
-            if draw:
-                from exgate.perception.search.drawing import save_drawing
+    status = 0
 
-                more["drawing"] = str(save_drawing(picture, result, draw, path.stem))
-        if as_json:
-            print_json({"input": str(path), "percepts": [asdict(percept) for percept in percepts]} | more)
-        else:
-            print_text(f"{path}: {'; '.join(_describe(one) + _where(one) for one in percepts)}")
-    if failed:
-        raise typer.Exit(InputError.exit_status)
+    def report(error: ExgateError) -> None:
+        nonlocal status
+        print_error(error)
+        status = max(status, error.exit_status)
+
+    def keep_outputs(kind: type[BaseException] | None, *_: object) -> bool:
+        """Ctrl-C is the way to stop a camera, so it finishes the video and the bag."""
+        nonlocal status
+        status = INTERRUPTED if kind is KeyboardInterrupt else status
+        return kind is KeyboardInterrupt
+
+    def each_frame() -> Generator["TimedFrame", None, None]:
+        for source in inputs:
+            try:
+                with closing(read_frames(source, topic=topic, every=every, on_error=report)) as stream:
+                    yield from islice(stream, frames)
+            except ExgateError as error:
+                report(error)
+
+    with ExitStack() as stack:
+        writers = _open_writers(stack, video, bag, eyes.classes)
+        stack.push(keep_outputs)
+        for frame in stack.enter_context(closing(each_frame())):
+            more: dict[str, Any] = {}
+            if isinstance(eyes, Perception):
+                percepts = eyes.see(frame.picture, cues)
+            else:
+                result = eyes.search(frame.picture, cues, **limits)
+                percepts, more = result.percepts, {"glimpses": [asdict(glimpse) for glimpse in result.glimpses]}
+                if draw:
+                    from exgate.perception.search.drawing import save_drawing
+
+                    name = Path(frame.source).stem + ("" if frame.stamp is None else f"-frame{frame.index:06}")
+                    more["drawing"] = str(save_drawing(frame.picture, result, draw, name))
+            if as_json:
+                print_json(frame_record(frame, cues, percepts) | more)
+            else:
+                when = "" if frame.stamp is None else f" at {frame.seconds:.3f} s"
+                print_text(f"{frame.source}{when}: {'; '.join(describe(one) + _where(one) for one in percepts)}")
+            for writer in writers:
+                writer.add(frame, cues, percepts)
+    if status:
+        raise typer.Exit(status)
+
+
+def _open_writers(
+    stack: ExitStack, video: Path | None, bag: Path | None, classes: Sequence[str]
+) -> "list[AnnotatedVideo | ResultBag]":
+    from exgate.perception.cameras.results.new_file import new_file
+
+    writers: list[AnnotatedVideo | ResultBag] = []
+    if video:
+        require_extra("robot", "av")
+        from exgate.perception.cameras.results import annotated_video
+
+        writers.append(
+            stack.enter_context(closing(annotated_video.AnnotatedVideo(stack.enter_context(new_file(video)))))
+        )
+    if bag:
+        require_extra("robot", "rosbags")
+        from exgate.perception.cameras.results import result_bag
+
+        writers.append(stack.enter_context(closing(result_bag.ResultBag(stack.enter_context(new_file(bag)), classes))))
+    return writers
 
 
 def _where(percept: Percept) -> str:
     return f" at {[round(edge) for edge in percept.box]}" if percept.box else ""
-
-
-def _describe(percept: Percept) -> str:
-    if percept.status == "seen":
-        category = f" ({percept.category})" if percept.category else ""
-        return f"seen {percept.label}{category} {percept.confidence:.0%}{'' if percept.cue else ', uncued'}"
-    if percept.status == "absent":
-        return f"absent ({percept.cue or 'no object'}) {percept.confidence:.0%}"
-    return f"unknown{f' ({percept.cue})' if percept.cue else ''}, nearest {percept.guess}"

@@ -1,0 +1,1 @@
+"""From ROS image messages to RGB pixels."""

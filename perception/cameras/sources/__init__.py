@@ -1,0 +1,1 @@
+"""Readers of bags, video files and cameras. They need the `robot` extra."""
