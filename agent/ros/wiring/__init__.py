@@ -1,0 +1,1 @@
+"""The node's topics, services, lifecycle and threads, on rclpy."""

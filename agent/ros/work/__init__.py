@@ -1,0 +1,1 @@
+"""What the node does with frames, cues and facts. Nothing here imports ROS."""
