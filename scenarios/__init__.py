@@ -7,18 +7,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from exgate.scenarios.files.format import scenario_schema
     from exgate.scenarios.files.loader import Scenario, load_scenario
+    from exgate.scenarios.files.schema import scenario_schema
     from exgate.scenarios.running.simulation import Outcome, Simulation
+    from exgate.scenarios.worlds.checking.eyes import check_eyes
+    from exgate.scenarios.worlds.checking.world import check_world
+    from exgate.scenarios.worlds.contract import Adapter, Episode, Score
 
-__all__ = ["Outcome", "Scenario", "Simulation", "load_scenario", "scenario_schema"]
+__all__ = [
+    "Adapter", "Episode", "Outcome", "Scenario", "Score", "Simulation",
+    "check_eyes", "check_world", "load_scenario", "scenario_schema",
+]  # fmt: skip
 
 _HOMES = {
+    "Adapter": "worlds.contract",
+    "Episode": "worlds.contract",
+    "Score": "worlds.contract",
+    "check_eyes": "worlds.checking.eyes",
+    "check_world": "worlds.checking.world",
     "Outcome": "running.simulation",
     "Scenario": "files.loader",
     "Simulation": "running.simulation",
     "load_scenario": "files.loader",
-    "scenario_schema": "files.format",
+    "scenario_schema": "files.schema",
 }
 
 

@@ -30,7 +30,7 @@ def run(
         typer.Option("--set", metavar="KEY=VALUE", help="Replaces a value of the file, as in world.clutter=0.7."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="The trace's folder. By default, a new one under runs/.")] = None,
-    plugin: Annotated[list[str] | None, typer.Option(help="A Python file or module of functions for rules.")] = None,
+    plugin: Annotated[list[str] | None, typer.Option(help="A Python file or module of functions or adapters.")] = None,
     live: Annotated[
         bool | None, typer.Option("--live/--no-live", help="Show the run as it goes. By default, on a terminal.")
     ] = None,
@@ -43,8 +43,8 @@ def run(
     from exgate.scenarios.running.trace_file import new_run_folder, trace_file
     from exgate.symbolic import Engine
 
-    simulation = _prepare(scenario, overrides or [], plugin or [])
-    seed = simulation.scenario.settings.seed if seed is None else seed
+    simulation = _prepare(scenario, overrides or [], plugin or [], seed)
+    seed = simulation.scenario.settings.seed
     folder = out or new_run_folder(simulation.scenario.name, seed)
     engine = Engine(simulation.scenario.program, record=True, profile=profile)
     with ExitStack() as stack:
@@ -55,7 +55,7 @@ def run(
             observers.append(
                 stack.enter_context(live_view(console(stderr=as_json), simulation.scenario.program, speed))
             )
-        outcome = simulation.run(seed, observers, engine)
+        outcome = simulation.run(seed, observers, engine, folder=folder)
     if as_json:
         costs = {"profile": profile_to_json(engine.profile())} if profile else {}
         print_json({**asdict(outcome), "trace": str(folder / FILE_NAME), **costs})
@@ -67,29 +67,39 @@ def run(
         raise typer.Exit(1)
 
 
-def _prepare(source: str, overrides: list[str], plugins: list[str]) -> Simulation:
+def _prepare(source: str, overrides: list[str], plugins: list[str], seed: int | None) -> Simulation:
     from exgate.scenarios import Simulation, load_scenario
-    from exgate.scenarios.running.simulation import NoPicturesError
+    from exgate.scenarios.worlds.base import NoPicturesError
+    from exgate.scenarios.worlds.plugins import load_adapters
     from exgate.symbolic import load_plugins
 
     try:
-        return Simulation(load_scenario(source, overrides, functions=load_plugins(plugins)))
+        scenario = load_scenario(source, overrides, functions=load_plugins(plugins), seed=seed)
+        return Simulation(scenario, adapters=load_adapters(plugins))
     except NoPicturesError:
         question = "This scenario needs photographs. Use CIFAR-10, downloading it (170 MB) unless it is in the cache?"
         if not (sys.stdin.isatty() and sys.stdout.isatty() and typer.confirm(question, err=True)):
             raise
-        return _prepare(source, [*overrides, "world.pictures=cifar10"], plugins)
+        return _prepare(source, [*overrides, "world.pictures=cifar10"], plugins, seed)
 
 
 def _summary(outcome: Outcome) -> str:
     lines = [
         f"{outcome.scenario}, seed {outcome.seed}: {'passed' if outcome.passed else 'FAILED'}"
-        f" after {outcome.ticks} ticks{' (the limit)' if outcome.ended == 'max_ticks' else ''}",
-        f"Found {outcome.found} of {outcome.targets} targets."
-        f" False reports: {outcome.false_reports} of {outcome.reports}.",
+        f" after {outcome.ticks} ticks{' (the limit)' if outcome.ended == 'max_ticks' else ''}"
     ]
+    if outcome.stand_in:
+        lines.append("Perception was a stand-in, sampled from the model's answers in other worlds.")
+    if outcome.targets or outcome.reports:
+        false = f"False reports: {outcome.false_reports} of {outcome.reports}."
+        lines.append(f"Found {outcome.found} of {outcome.targets} targets. {false}")
+    else:
+        lines.append(f"Reward: {outcome.reward:g}.")
+    for title, values in (("Drawn", outcome.parameters), ("Metrics", outcome.metrics), ("Scores", outcome.scores)):
+        shown = (f"{name}={f'{value:g}' if isinstance(value, float) else value}" for name, value in values.items())
+        lines += [f"{title}: {', '.join(shown)}"] if values else []
     for verdict in outcome.expectations:
         when = "" if verdict.tick is None else f": at tick {verdict.tick}"
-        where = "" if verdict.passed else f" ({verdict.where})"
+        where = "" if verdict.passed else f", {verdict.cause} ({verdict.where})"
         lines.append(f"  {'ok  ' if verdict.passed else 'FAIL'} {verdict.expectation}{when}{where}")
     return "\n".join(lines)

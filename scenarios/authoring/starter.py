@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from exgate.errors import InputError, Location
-from exgate.scenarios.files.format import scenario_schema
+from exgate.scenarios.files.schema import scenario_schema
 from exgate.symbolic.language.loader import load_rules
 from exgate.symbolic.language.schema import rule_schema
 from exgate.symbolic.language.spelling import show_slot

@@ -8,17 +8,29 @@ from pydantic import ValidationError
 
 from exgate.agent import Settings
 from exgate.errors import InputError, InputErrors, suggest
-from exgate.scenarios.files.format import VERSION, EventSection, ExpectationSection, PerceptionSection, ScenarioFile
+from exgate.scenarios.files.extending import LISTS
+from exgate.scenarios.files.format import (
+    VERSION,
+    EventSection,
+    ExpectationSection,
+    FaultsSection,
+    LanguageSection,
+    MetricSection,
+    PerceptionSection,
+    ScenarioFile,
+)
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 from exgate.scenarios.worlds.settings import KINDS
 from exgate.symbolic.language.document import Node
 
-LISTS = ("rules", "facts", "events", "expect")
 _KEYS: dict[str, Sequence[str]] = {
     "": list(ScenarioFile.model_fields),
     "perception": list(PerceptionSection.model_fields),
     "agent": [setting.name for setting in fields(Settings)],
     "events": list(EventSection.model_fields),
+    "language": list(LanguageSection.model_fields),
+    "faults": list(FaultsSection.model_fields),
+    "metrics": list(MetricSection.model_fields),
     "expect": list(ExpectationSection.model_fields),
     **{kind: list(settings.model_fields) for kind, settings in KINDS.items()},
 }

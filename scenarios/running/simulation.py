@@ -1,32 +1,27 @@
 """Runs a scenario's agent in its world."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass
-from typing import Literal, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 from exgate.agent import Agent, Eyes
 from exgate.agent.trace.records import Record, end_record, header_record, tick_record
 from exgate.errors import ExgateError, InputError, RunError
-from exgate.perception import Perception, Searcher
-from exgate.perception.data.datasets import load_dataset
-from exgate.scenarios.files.loader import Event, Scenario, blaming
+from exgate.scenarios.files.loader import Scenario, blaming
+from exgate.scenarios.running.equipment import Equipment
+from exgate.scenarios.running.events import Timetable
 from exgate.scenarios.running.expectations import Judge, Verdict
-from exgate.scenarios.worlds.adapter import GridAdapter
-from exgate.scenarios.worlds.grid import GridWorld
-from exgate.scenarios.worlds.panorama import CameraAdapter, PanoramaWorld
-from exgate.scenarios.worlds.photos import PhotoWorld
-from exgate.scenarios.worlds.rubble.world import RubbleWorld
-from exgate.scenarios.worlds.settings import PanoramaSettings, RubbleSettings
+from exgate.scenarios.running.faults import Faults
+from exgate.scenarios.running.watching import Watch
+from exgate.scenarios.worlds.base import NoPicturesError
+from exgate.scenarios.worlds.contract import Adapter, Episode
 from exgate.symbolic import Engine
 
-Ending: TypeAlias = Literal["halt", "max_ticks"]
+Ending: TypeAlias = Literal["halt", "world", "max_ticks"]
 Observer: TypeAlias = Callable[[Record], None]
 """Is given each record of the trace as it is made."""
-
-
-class NoPicturesError(InputError):
-    """A photo world was given no photographs."""
 
 
 @dataclass(frozen=True)
@@ -41,109 +36,203 @@ class Outcome:
     found: int
     reports: int
     false_reports: int
+    lures: int
+    """The places or objects that hold no target."""
+    false_alarms: int
+    """The lures that were reported as targets."""
+    reward: float
+    stand_in: bool
+    parameters: dict[str, Any]
+    """The values that were drawn, by the key that `--set` has for them."""
+    metrics: dict[str, float | None]
+    scores: dict[str, float | None]
     expectations: tuple[Verdict, ...]
 
 
 class Simulation:
-    """A scenario with its world and model loaded, to run for any number of seeds. `eyes` replace the model."""
+    """A scenario with its data and model loaded, to run for any number of seeds.
 
-    def __init__(self, scenario: Scenario, eyes: Eyes | None = None) -> None:
+    `eyes` replace the model, and `adapters` are those that a `gymnasium` world can name. Several simulations can share
+    one `equipment`, which then holds the adapters.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        eyes: Eyes | None = None,
+        adapters: Sequence[type[Adapter]] = (),
+        *,
+        equipment: Equipment | None = None,
+    ) -> None:
         self.scenario = scenario
-        self.world = _make_world(scenario)
-        self.eyes = eyes or _make_eyes(scenario)
-        self._events: defaultdict[int, list[Event]] = defaultdict(list)
-        for event in [*(Event(1, add=fact) for fact in scenario.facts), *scenario.events]:
-            self._events[max(1, event.at)].append(event)
+        self._equipment = equipment or Equipment(adapters)
+        self._idle: list[Engine] = []
+        self._make_world(scenario).env.close()  # bad data fails here, and not in a run
+        perception = scenario.settings.perception
+        if perception and perception.stand_in:
+            with blaming(scenario.root.value["perception"].value["stand_in"]):
+                self._equipment.survey(scenario, perception)
+        self._own_eyes = None if eyes or not perception else self._equipment.eyes(perception)
+        self.eyes = eyes or self._own_eyes
 
-    def run(self, seed: int | None = None, observers: Sequence[Observer] = (), engine: Engine | None = None) -> Outcome:
-        """With no observer, no record is made. A run that breaks gives its observers an end record with the error."""
-        settings = self.scenario.settings
-        seed = settings.seed if seed is None else seed
+    def start(self, seed: int) -> Episode:
+        """The world of a seed, with no agent."""
+        return Episode(self._make_world(self.scenario.for_seed(seed)), seed)
+
+    def run(
+        self,
+        seed: int | None = None,
+        observers: Sequence[Observer] = (),
+        engine: Engine | None = None,
+        *,
+        quantiles: Mapping[str, float] | None = None,
+        folder: Path | None = None,
+    ) -> Outcome:
+        """With no observer, no record is made. A run that breaks gives its observers an end record with the error.
+
+        `quantiles` place random parameters from 0 to 1 in their distributions, in place of the seed's own draws.
+        A world that makes a report of its own writes it into `folder`.
+        """
+        seed = self.scenario.settings.seed if seed is None else seed
         if seed < 0:
             raise InputError(f"a seed must be 0 or more, not {seed}.")
+        scenario = self.scenario.for_seed(seed, quantiles)
+        # An engine that is used again keeps its compiled rules.
+        is_lent = engine is None and not observers and scenario.program is self.scenario.program
+        if is_lent:
+            engine = self._idle.pop() if self._idle else Engine(scenario.program)
+        elif engine and scenario.program is not self.scenario.program:
+            raise InputError("the rules' parameters are random, so load the scenario with the engine's `seed`.")
         try:
-            outcome = self._play(seed, observers, engine)
+            outcome = self._play(scenario, seed, observers, engine, folder)
         except ExgateError as error:
             _tell(observers, end_record(error=str(error)))
             raise
-        _tell(observers, end_record(outcome=asdict(outcome)))
+        if is_lent and engine:
+            engine.reset()
+            self._idle.append(engine)
+        if observers:
+            _tell(observers, end_record(outcome=asdict(outcome)))
         return outcome
 
-    def _play(self, seed: int, observers: Sequence[Observer], engine: Engine | None) -> Outcome:
-        scenario, settings, world = self.scenario, self.scenario.settings, self.world
-        observation, _ = world.reset(seed=seed)
-        agent = Agent(scenario.program, self.eyes, settings.agent, record=bool(observers), engine=engine)
-        adapter = CameraAdapter(world) if isinstance(world, PanoramaWorld) else GridAdapter(world)
-        judge = Judge(scenario.expectations)
-        if observers:
-            about = {"scenario": scenario.name, "seed": seed, "settings": settings.model_dump(mode="json")}
-            _tell(observers, header_record(scenario.program, **about, world=world.describe()))
+    def _play(
+        self, scenario: Scenario, seed: int, observers: Sequence[Observer], engine: Engine | None, folder: Path | None
+    ) -> Outcome:
+        settings, eyes = scenario.settings, self.eyes
+        perception, adapter, faults = settings.perception, self._make_world(scenario), Faults(scenario, seed)
+        if perception and eyes is self._own_eyes:
+            eyes = self._equipment.eyes(perception)
+        if perception and perception.stand_in:
+            self._equipment.survey(scenario, perception).stand_in_for(adapter, seed)
+        consultant = self._equipment.consultant(scenario, eyes)
+        agent = Agent(
+            scenario.program,
+            faults.mislead(eyes),
+            settings.agent,
+            record=bool(observers),
+            engine=engine,
+            consultant=consultant,
+        )
+        with closing(Episode(adapter, seed)) as episode:
+            if observers:
+                about = {"scenario": scenario.name, "seed": seed, "parameters": scenario.draw.values}
+                given = settings.model_copy(update={"seed": seed}).model_dump(mode="json")
+                _tell(observers, header_record(agent, **about, settings=given, world=adapter.describe()))
+            run = _Run(scenario, agent, episode, faults, observers)
+            while run.ended is None:
+                self._equipment.pulse()
+                run.tick(episode.frame if eyes or consultant else None)
+            if folder and hasattr(adapter, "write"):
+                adapter.write(folder)
+            return run.outcome(seed)
 
-        for count in range(1, settings.max_ticks + 1):
-            events, frame = self._events.get(count, ()), observation["frame"]
-            try:
-                actions = agent.step(
-                    frame,
-                    [*adapter.facts(observation), *(event.add for event in events if event.add)],
-                    withdraw=[event.remove for event in events if event.remove],
-                    seconds=settings.seconds_per_tick,
-                )
-            except ExgateError as error:
-                raise _at_tick(count, error) from None
-            assert agent.last is not None
-            facts = []
-            try:
-                observation, *_, info = world.step(adapter.command(actions))
-                facts = info["facts"]
-            except RunError as error:
-                raise _at_tick(count, error) from None
-            finally:
-                if observers:
-                    _tell(observers, tick_record(agent.last, frame, world=facts))
-            judge.watch(agent, facts)
-            if halted := agent.last.halted:
-                break
+    def _make_world(self, scenario: Scenario) -> Adapter:
+        world, node = scenario.settings.world, scenario.root.value["world"]
+        try:
+            return world.make(self._equipment.supplies(scenario))
+        except NoPicturesError:
+            raise
+        except InputError:
+            with blaming(next((node.value[key] for key in world.paths if key in node.value), node)):
+                raise
 
-        verdicts = judge.verdicts()
-        passed = all(verdict.passed for verdict in verdicts)
-        ended: Ending = "halt" if halted else "max_ticks"
-        return Outcome(scenario.name, seed, passed, count, ended, **asdict(world.score), expectations=verdicts)
+
+class _Run:
+    def __init__(
+        self, scenario: Scenario, agent: Agent, episode: Episode, faults: Faults, observers: Sequence[Observer]
+    ) -> None:
+        self.ended: Ending | None = None
+        self._scenario, self._agent, self._episode = scenario, agent, episode
+        self._faults, self._observers = faults, observers
+        self._count = 0
+        self._now = Watch(scenario.script, agent, episode)
+        self._timetable = Timetable(scenario.script)
+        self._judges = [Judge(one, scenario.settings.max_ticks) for one in scenario.script.expectations]
+
+    def tick(self, frame: Any) -> None:
+        self._count += 1
+        try:
+            self._step(frame)
+        except ExgateError as error:
+            kind = InputError if isinstance(error, InputError) else RunError
+            raise kind(f"in tick {self._count}, {error.message}", error.where) from None
+        self._now.update()
+        self._timetable.watch(self._now)
+        for judge in self._judges:
+            judge.watch(self._now)
+        if self._agent.last and self._agent.last.halted:
+            self.ended = "halt"
+        elif self._episode.ended or self._count == self._scenario.settings.max_ticks:
+            self.ended = "world" if self._episode.ended else "max_ticks"
+
+    def _step(self, frame: Any) -> None:
+        agent, episode, faults = self._agent, self._episode, self._faults
+        events, seconds = self._timetable.take(self._count), self._scenario.settings.seconds_per_tick
+        for event in events:
+            faults.change(event.faults)
+        frame, before = faults.spoil(frame, self._count), agent.last
+        about: dict[str, Any] = {"world": [], "broken": True}
+        try:
+            actions = agent.step(
+                frame,
+                [*episode.facts, *(event.add for event in events if event.add)],
+                withdraw=[event.remove for event in events if event.remove],
+                seconds=seconds,
+                age=faults.age * seconds,
+            )
+            del about["broken"]
+            episode.step(actions)
+            about["world"] = episode.truth
+        finally:
+            if self._observers and agent.last and agent.last is not before:
+                about |= {"faults": faults.struck} if faults.struck else {}
+                _tell(self._observers, tick_record(agent.last, frame, **about))
+
+    def outcome(self, seed: int) -> Outcome:
+        assert self.ended is not None
+        scenario, now, score = self._scenario, self._now, self._episode.adapter.score()
+        verdicts = tuple(judge.verdict(now) for judge in self._judges)
+        return Outcome(
+            scenario.name,
+            seed,
+            all(verdict.passed for verdict in verdicts),
+            self._count,
+            self.ended,
+            score.targets,
+            score.found,
+            score.reports,
+            score.false_reports,
+            score.lures,
+            score.false_alarms,
+            reward=self._episode.reward,
+            stand_in=bool(scenario.settings.perception and scenario.settings.perception.stand_in),
+            parameters=scenario.draw.values,
+            metrics={name: now.metric(name) for name in scenario.script.metrics},
+            scores={name: now.metric(name) for name in scenario.script.scores},
+            expectations=verdicts,
+        )
 
 
 def _tell(observers: Sequence[Observer], record: Record) -> None:
     for observer in observers:
         observer(record)
-
-
-def _at_tick(count: int, error: ExgateError) -> ExgateError:
-    kind = InputError if isinstance(error, InputError) else RunError
-    return kind(f"in tick {count}, {error.message}", error.where)
-
-
-def _make_world(scenario: Scenario) -> GridWorld | PanoramaWorld:
-    settings, node = scenario.settings.world, scenario.root.value["world"]
-    if isinstance(settings, RubbleSettings):
-        return RubbleWorld(settings)
-    if settings.pictures is None:
-        raise NoPicturesError(
-            f"{scenario.name} needs photographs, and exgate ships none. Give some with one of these:\n"
-            "  --set world.pictures=cifar10   downloads CIFAR-10 once (170 MB; needs the 'train' extra)\n"
-            "  --set world.pictures=PATH      a .npz file, a folder of classes, or torchvision's CIFAR-10 folder"
-        )
-    with blaming(node.value["pictures"]):
-        dataset = load_dataset(settings.pictures, min_pictures=0)
-        if isinstance(settings, PanoramaSettings):
-            return PanoramaWorld(settings, dataset, scenario.card.categories)
-        return PhotoWorld(settings, dataset, scenario.card.side, scenario.card.categories)
-
-
-def _make_eyes(scenario: Scenario) -> Eyes:
-    settings = scenario.settings.perception
-    # One thread, so that sums are taken in the same order on every run.
-    return (Searcher if settings.search else Perception).load(
-        settings.model,
-        attention=settings.attention,
-        runtime=settings.runtime,
-        false_alarms=settings.false_alarms,
-        threads=1,
-    )

@@ -68,7 +68,7 @@ def test_the_download_is_offered_on_a_terminal(exgate, monkeypatch):
         asked.append(source)
         raise OSError("offline")
 
-    monkeypatch.setattr("exgate.scenarios.running.simulation.load_dataset", load_dataset)
+    monkeypatch.setattr("exgate.scenarios.worlds.photos.load_dataset", load_dataset)
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     for answer in ("n", "y"):
         monkeypatch.setattr("sys.stdin", io.StringIO(answer))

@@ -34,8 +34,8 @@ def problem(*arguments):
             "agent: {percept_lifetime: long}",
             "6:27: percept_lifetime must be ticks, or seconds such as 2.5s, not 'long'.",
         ),
-        ("events: [{at: 3}]", "6:10: events.0: give exactly one of add, remove."),
-        ("events: [{add: {goal: {}}}]", "6:10: events.0 needs the key 'at'."),
+        ("events: [{at: 3}]", "6:10: events.0: give exactly one of add, remove, faults."),
+        ("events: [{add: {goal: {}}}]", "6:10: events.0: give exactly one of at, when."),
         ("events: [{at: 3, add: {goal: {find: cars}}}]", "6:37: the model has no category 'cars'."),
         ("expect: [nevr: {world.bump: {}}]", "6:10: expect.0 has no key 'nevr'. Did you mean 'never'?"),
         ("expect: [never: {world.bumb: {}}]", "Did you mean 'world.bump'?"),
@@ -85,7 +85,7 @@ def test_overrides_reach_keys_list_items_and_library_parameters(small):
     scenario = load_scenario(small(), [*overrides, "rules.agent/confirm.least_looks=7"])
     settings = scenario.settings
     assert (settings.agent.prior, settings.world.size, settings.world.target) == (0.01, (5, 6), "hazard")
-    assert (scenario.facts[0]["goal"]["count"], scenario.name) == (2, "007")
+    assert (scenario.script.facts[0]["goal"]["count"], scenario.name) == (2, "007")
     assert '"least_looks": 7' in scenario.program.archive()["texts"]["<scenario>"]
 
 
@@ -101,7 +101,7 @@ def test_the_schema_takes_the_built_in_scenarios_and_refuses_mistakes():
     schema = scenario_schema()
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
-    assert built_in_scenarios() == ["lookout", "photo-search", "rescue"]
+    assert {"lookout", "photo-search", "rescue"} <= set(built_in_scenarios())
     for name in built_in_scenarios():
         scenario = yaml.safe_load(find_scenario(name).read_text())
         validator.validate(scenario)
@@ -114,7 +114,7 @@ def test_reading_a_scenario_loads_no_world_and_no_network():
         import sys
         from exgate.scenarios import load_scenario
         scenario = load_scenario("rescue")
-        assert "hazard" in scenario.card.categories and "report" in scenario.actions and scenario.program.rules
+        assert "hazard" in scenario.card.categories and scenario.program.rules
         print(sorted(sys.modules.keys() & {"numpy", "gymnasium", "onnxruntime", "PIL", "torch"}))
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
