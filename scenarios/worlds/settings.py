@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from exgate.errors import require_extra
 from exgate.scenarios.worlds.base import Section as Section
 from exgate.scenarios.worlds.base import Supplies, World
+from exgate.scenarios.worlds.recording.settings import RecordingSettings
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 
 if TYPE_CHECKING:
@@ -179,5 +180,7 @@ class GymnasiumSettings(World):
         return make_adapter(supplies.once(find_adapter, self.adapter, tuple(supplies.adapters)), self.options)
 
 
-WorldSettings: TypeAlias = RubbleSettings | PhotoSettings | PanoramaSettings | MiniGridSettings | GymnasiumSettings
+WorldSettings: TypeAlias = (
+    RubbleSettings | PhotoSettings | PanoramaSettings | MiniGridSettings | RecordingSettings | GymnasiumSettings
+)
 KINDS: dict[str, type[World]] = {kind.model_fields["kind"].default: kind for kind in get_args(WorldSettings)}
