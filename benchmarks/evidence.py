@@ -18,7 +18,7 @@ BINS = (0, 0.01, 0.1, 0.5, 0.8, 0.95, 1)
 
 def gather(simulation: Simulation, seeds: range) -> tuple[np.ndarray, np.ndarray]:
     """Log likelihood ratios (places, LOOKS), and whether each place holds the target."""
-    world, bias = simulation.world, simulation.scenario.settings.agent.cue_bias
+    world, bias = simulation.start(0).adapter.env, simulation.scenario.settings.agent.cue_bias
     ratios, truth = [], []
     for seed in seeds:
         world.reset(seed=seed)

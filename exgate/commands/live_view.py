@@ -37,6 +37,7 @@ class View:
         self._program = program
         self._memory = Memory()
         self._header: Record = {}
+        self._world: Record = {}
         self._tick: Record = {}
         self._fired: deque[tuple[int, str]] = deque(maxlen=MAP_CELLS)
         self._reports: dict[str, str] = {}
@@ -45,7 +46,7 @@ class View:
 
     def read(self, record: Record) -> None:
         if record["kind"] == "header":
-            self._header = record
+            self._header, self._world = record, record.get("world") or {}
         elif record["kind"] == "end":
             self._has_ended = True
         else:
@@ -57,7 +58,7 @@ class View:
                 self._found = fact.get("world.found", {}).get("count", self._found)
                 if report := fact.get("world.report"):
                     self._false += not report["correct"]
-                    mark = "found" if report["category"] == self._header["world"]["target"] else "other report"
+                    mark = "found" if report["category"] == self._world.get("target") else "other report"
                     self._reports[report["place"]] = mark if report["correct"] else "false report"
 
     def draw(self) -> RenderableType:
@@ -65,7 +66,8 @@ class View:
             return Text()
         title = f"{self._header['scenario']}, seed {self._header['seed']}   tick {self._tick['tick']}"
         top = Table.grid(padding=(0, 2))
-        top.add_row(self._map(), self._camera() if self._has_colour else "", self._legend())
+        camera = [self._camera()] if self._has_colour and self._tick["frame"] else [""]
+        top.add_row(*([self._map(), *camera, self._legend()] if "size" in self._world else camera))
         facts = Table.grid(padding=(0, 1))
         facts.add_column(style="bold", width=8, no_wrap=True)
         facts.add_column(no_wrap=True, ratio=1)
@@ -84,10 +86,12 @@ class View:
         latest = self._fired[-1][0] if self._fired else 0
         fired = [rule for count, rule in self._fired if count == latest]
         half = (len(fired) + 1) // 2 if len(fired) > 2 else 2
+        percepts = sorted(tick["percepts"], key=lambda percept: not percept["cue"])
         return {
+            **({"mission": self._world["mission"]} if "mission" in self._world else {}),
             "goal": active + (f"   (waiting: {', '.join(str(goal.id) for goal in waiting)})" if waiting else ""),
             "cue": ", ".join(cue["category"] or "none" for cue in tick["cues"]) or "none",
-            "percepts": "; ".join(map(_percept, tick["percepts"])),
+            "percepts": "; ".join(map(_percept, percepts)),
             "belief": "; ".join(f"{one.category} {one.probability:.2f}, looks: {one.looks}" for one in beliefs),
             "fired": ", ".join(fired[:half]),
             "": ", ".join(fired[half:]) + (f"   (in tick {latest})" if fired and latest != tick["tick"] else ""),
@@ -96,19 +100,23 @@ class View:
 
     def _map(self) -> Text:
         """What the agent knows, with the world's verdict on its reports. Missed targets show at the end."""
-        memory, world = self._memory, self._header["world"]
+        memory, world = self._memory, self._world
+        left, top = (world.get("start", {}).get(axis, 0) for axis in "xy")  # where the agent's own map has its origin
         marks = {
-            (cell.x, cell.y): (".", "bright_black") if cell.open else MARKS["wall"] for cell in memory.facts("cell")
+            (left + cell.x, top + cell.y): (".", "bright_black") if cell.open else MARKS["wall"]
+            for cell in memory.facts("cell")
         }
         known = {place.id for place in memory.facts("place")}
         looked_at = {belief.place for belief in memory.facts("belief")}
-        for place in world["places"]:
+        for place in world.get("places", ()):
             name, mark = place["id"], self._reports.get(place["id"])
-            if self._has_ended and mark != "found" and world["target"] in place["categories"]:
+            if self._has_ended and "target" in place:
+                mark = ("found" if self._found else "missed") if place["target"] else mark
+            elif self._has_ended and mark != "found" and world.get("target") in place["categories"]:
                 mark = "missed"
             if mark or name in known:
                 marks[place["x"], place["y"]] = MARKS[mark or ("looked at" if name in looked_at else "to check")]
-        robot = next(((round(pose.x), round(pose.y)) for pose in memory.facts("pose")), (0, 0))
+        robot = next(((left + round(pose.x), top + round(pose.y)) for pose in memory.facts("pose")), (left, top))
         if not self._has_ended or marks.get(robot) not in (MARKS["found"], MARKS["missed"], MARKS["false report"]):
             marks[robot] = MARKS["robot"]
         columns, rows = (_window(centre, size) for centre, size in zip(robot, world["size"], strict=True))

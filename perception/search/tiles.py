@@ -1,55 +1,50 @@
 """Looks at a frame of equal tiles, such as a board or a grid world, one tile at a time."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, Protocol
-
-import numpy as np
 
 from exgate.errors import InputError
-from exgate.perception.data.pictures import Frame, read_picture
+from exgate.perception.data.pictures import Frame, Picture, read_picture
 from exgate.perception.percept import Percept
+from exgate.perception.runtime.perception import Cue, Perception
 
 ANSWERS_KEPT = 1024
-
-
-class TileEyes(Protocol):
-    def see(self, frame: Any, cue: Any = None) -> Sequence[Percept]: ...
 
 
 class Tiled:
     """Gives `eyes` each of `tiles` = (columns, rows). The same pixels under the same cue are looked at only once."""
 
-    def __init__(self, eyes: TileEyes, tiles: tuple[int, int]) -> None:
-        self.eyes = eyes
-        self.tiles = tiles
-        self._answer = lru_cache(ANSWERS_KEPT)(self._look)
+    def __init__(self, eyes: Perception, tiles: tuple[int, int]) -> None:
+        self.eyes, self.tiles = eyes, tiles
+        self.card, self.classes, self.categories = eyes.card, eyes.classes, eyes.categories
+        self._answers: dict[tuple[object, ...], list[Percept]] = {}
 
-    def see(self, frame: Frame, cue: str | Iterable[str] | None = None) -> list[Percept]:
+    def see(self, frame: Frame, cue: Cue = None) -> list[Percept]:
         """What is `seen` or `unknown` in each tile, with the tile as its box. A cue that none answers is `absent`."""
-        picture, (columns, rows) = read_picture(frame), self.tiles
-        (height, spare_rows), (width, spare_columns) = divmod(picture.shape[0], rows), divmod(picture.shape[1], columns)
-        if spare_rows or spare_columns:
-            raise InputError(
-                f"a frame of {picture.shape[1]} x {picture.shape[0]} pixels does not divide into {columns} x {rows}"
-                " equal tiles. Change `tiles`."
-            )
-        cues = (cue,) if isinstance(cue, str) else tuple(dict.fromkeys(cue or ()))
-        found, absent = [], []
-        for top in range(0, rows * height, height):
-            for left in range(0, columns * width, width):
-                pixels = picture[top : top + height, left : left + width].tobytes()
-                for percept in self._answer(pixels, height, cues):
-                    if percept.status == "absent":
-                        absent.append(percept)
-                    else:
-                        found.append(replace(percept, box=(left, top, left + width, top + height)))
-        answered = {percept.cue for percept in found}
-        # The frame is only as surely empty as its most doubtful tile.
-        surest_first = sorted(absent, key=lambda percept: -percept.confidence)
-        return found + list({one.cue: one for one in surest_first if one.cue not in answered}.values())
+        cues = (cue,) if isinstance(cue, str) else tuple(cue or ())
+        tiles = self._cut(read_picture(frame))
+        keys = {box: (cues, tile.shape, tile.tobytes()) for box, tile in tiles.items()}
+        if len(answers := self._answers) > ANSWERS_KEPT:
+            answers = self._answers = {}
+        new = {key: tiles[box] for box, key in keys.items() if key not in answers}
+        answers.update(zip(new, self.eyes.see_many(new.values(), cues), strict=True))
 
-    def _look(self, pixels: bytes, height: int, cues: tuple[str, ...]) -> Sequence[Percept]:
-        tile = np.frombuffer(pixels, np.uint8).reshape(height, -1, 3)
-        return self.eyes.see(tile, list(cues) if len(cues) > 1 else next(iter(cues), None))
+        percepts = [(box, percept) for box, key in keys.items() for percept in answers[key]]
+        found = [replace(percept, box=box) for box, percept in percepts if percept.status != "absent"]
+        answered = {percept.cue for percept in found}
+        absent = [percept for _, percept in percepts if percept.cue not in answered]
+        # The frame is only as surely empty as its most doubtful tile.
+        return found + list({one.cue: one for one in sorted(absent, key=lambda one: -one.confidence)}.values())
+
+    def _cut(self, picture: Picture) -> dict[tuple[int, int, int, int], Picture]:
+        (columns, rows), (frame_height, frame_width) = self.tiles, picture.shape[:2]
+        if frame_height % rows or frame_width % columns:
+            raise InputError(
+                f"a frame of {frame_width} x {frame_height} pixels does not divide into {columns} x {rows} equal tiles."
+                " Change `tiles`."
+            )
+        height, width = frame_height // rows, frame_width // columns
+        return {
+            (left, top, left + width, top + height): picture[top : top + height, left : left + width]
+            for top in range(0, frame_height, height)
+            for left in range(0, frame_width, width)
+        }

@@ -74,6 +74,8 @@ class GridAdapter(SearchAdapter):
     def command(self, actions: Sequence[Action]) -> Command:
         command: Command = {"move": 0, "report": 0, "about": np.array(self._position)}
         for action in actions:
+            if action.name == "go_to":
+                raise RunError("`go_to` needs the agent's skill of that name.")
             if action.name != "wait" and command[action.name]:
                 raise RunError(f"this world takes one '{action.name}' a tick. Keep those acts on one channel.")
             if action.name == "move":

@@ -31,10 +31,16 @@ class Section(BaseModel):
 class Supplies:
     """What the episodes of a scenario share: the model's card, the user's adapters, and data that is slow to load."""
 
-    def __init__(self, card: Card, adapters: Sequence[type[Adapter]] = ()) -> None:
-        self.card = card
+    def __init__(self, card: Card | None = None, adapters: Sequence[type[Adapter]] = ()) -> None:
+        self._card = card
         self.adapters = adapters
         self._loaded: dict[Hashable, Any] = {}
+
+    @property
+    def card(self) -> Card:
+        if self._card is None:
+            raise InputError("this world needs a model. Add `perception: {model: NAME}`.")
+        return self._card
 
     def once(self, load: Callable[..., Loaded], *arguments: Hashable) -> Loaded:
         """`load(*arguments)`, kept for later episodes."""

@@ -83,6 +83,9 @@ class Adapter:
         """The truth after the reset, as JSON for a trace's header. With `size`, `walls` and `places`, it is a map."""
         return {}
 
+    def write(self, folder: Path) -> None:
+        """Saves any files of the world's own beside the trace, at the end of a run."""
+
 
 class Episode:
     """One run of a world. The attributes are those of the latest observation.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_
 from pydantic import ConfigDict, Field, model_validator
 
 from exgate.errors import require_extra
-from exgate.scenarios.worlds.base import Section as Section
 from exgate.scenarios.worlds.base import Supplies, World
 from exgate.scenarios.worlds.recording.settings import RecordingSettings
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES

@@ -22,11 +22,11 @@ TERMS = {
     "gymnasium": Terms(None),
 }
 
-FACT_TYPES: dict[str, dict[str, str]] = {
+FACT_TYPES: dict[str, dict[str, object]] = {
     "world.found": {"count": "int"},
     "world.report": {"place": "str", "category": "str", "label": "str", "correct": "bool"},
     "world.false_report": {"place": "str", "category": "str", "label": "str"},
-    "world.at": {"x": "int", "y": "int", "place": "str"},
+    "world.at": {"x": "int", "y": "int", "place": "str", "heading": {"type": "float", "default": 0}},
     "world.bump": {"x": "int", "y": "int"},
     "world.reward": {"value": "float", "total": "float"},
     "world.measure": {"name": "str", "value": "float"},
@@ -36,7 +36,3 @@ FACT_TYPES: dict[str, dict[str, str]] = {
 
 def terms_of(kind: object) -> Terms:
     return TERMS.get(str(kind), Terms(None))
-
-
-def actions_of(kind: object) -> tuple[str, ...]:
-    return terms_of(kind).actions or ACTIONS

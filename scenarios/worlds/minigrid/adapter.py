@@ -96,7 +96,7 @@ class MiniGridAdapter(Adapter):
                 "shows": [class_of(thing)],
                 "categories": [category_of(thing)],
                 "colour": thing.color,
-                "target": any(f"{word} {thing.type}" in mission for word in (thing.color, " the", " a")),
+                "target": any(f" {word} {thing.type}" in mission for word in (thing.color, "the", "a")),
             }
             for cell, thing in things.items()
             if thing.type != "wall"

@@ -32,16 +32,24 @@ def class_of(thing: Any) -> str:
 
 
 def write_training_set(path: Path, per_class: int, seed: int = 0) -> None:
-    """An .npz file for `exgate fit`. A fifth of the pictures are as MiniGrid draws them, and the rest dim and noisy."""
+    """An .npz file for `exgate fit`, with a tenth as many test pictures."""
     random, drawn = np.random.default_rng(seed), _drawn()
-    labels = np.repeat(np.arange(len(drawn)), per_class)
-    clean = np.concatenate([np.resize(tiles, (per_class, TILE, TILE, 3)) for tiles in drawn.values()])
-    light, noise = random.uniform((DIMMEST, 0), (1, STRONGEST_NOISE), (len(clean), 2)).T[..., None, None, None]
-    spoilt = clean * light + noise * random.standard_normal(clean.shape)
-    pictures = np.where(random.random(light.shape) < 0.2, clean, spoilt.round().clip(0, 255)).astype(np.uint8)
+    x_train, y_train = _spoil(list(drawn.values()), per_class, random)
+    x_test, y_test = _spoil(list(drawn.values()), per_class // 10, random)
     classes, categories = map(list, zip(*drawn, strict=True))
     with safer.open(path, "wb", temp_file=True) as file:
-        np.savez(file, x_train=pictures, y_train=labels, classes=classes, categories=categories)
+        np.savez(
+            file, x_train=x_train, y_train=y_train, x_test=x_test, y_test=y_test, classes=classes, categories=categories
+        )
+
+
+def _spoil(classes: list[list[Any]], per_class: int, random: np.random.Generator) -> tuple[Any, Any]:
+    """Pictures and labels. A fifth keep their light and get faint noise, and the rest are dim and noisy."""
+    clean = np.concatenate([np.resize(tiles, (per_class, TILE, TILE, 3)) for tiles in classes])
+    light, noise = random.uniform((DIMMEST, 1), (1, STRONGEST_NOISE), (len(clean), 2)).T[..., None, None, None]
+    is_plain = random.random(light.shape) < 0.2
+    pictures = clean * np.where(is_plain, 1, light) + np.where(is_plain, 1, noise) * random.standard_normal(clean.shape)
+    return pictures.round().clip(0, 255).astype(np.uint8), np.repeat(np.arange(len(classes)), per_class)
 
 
 def _drawn() -> dict[tuple[str, str], list[Any]]:

@@ -7,6 +7,7 @@ from exgate.agent.acting.go_to import DIRECTIONS
 from exgate.errors import InputError, RunError
 from exgate.perception.data.datasets import load_dataset
 from exgate.scenarios.worlds.adapter import GridAdapter
+from exgate.scenarios.worlds.contract import Episode
 from exgate.scenarios.worlds.grid import place_name
 from exgate.scenarios.worlds.photos import PhotoWorld
 from exgate.scenarios.worlds.rubble.training_set import write_training_set
@@ -76,6 +77,7 @@ def test_a_target_is_found_once_and_a_report_is_judged_by_its_category():
     reports = [(person, "lying_person"), (person, "person"), (hazard, "hazard"), (hazard, "person"), (person, "dog")]
     assert [act(world, "report", place=place, label=label)[1] for place, label in reports] == [1, 0, 0, -1, -1]
     assert (world.score.found, world.score.reports, world.score.false_reports) == (1, 5, 2)
+    assert (world.score.lures, world.score.false_alarms) == (len(world.layout.places) - 3, 1)
 
 
 def test_a_wall_stops_the_robot_and_the_agent_is_told(plain_pictures):
@@ -101,7 +103,7 @@ def test_a_wall_stops_the_robot_and_the_agent_is_told(plain_pictures):
 )
 def test_an_action_that_the_world_lacks_is_named(name, arguments, message):
     with pytest.raises(RunError, match=message):
-        GridAdapter(RubbleWorld()).command([Action(name, arguments)])
+        Episode(GridAdapter(RubbleWorld()), 0).step([Action(name, arguments)])
 
 
 def test_too_few_or_the_wrong_pictures_are_refused(plain_pictures):

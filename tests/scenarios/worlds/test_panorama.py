@@ -34,6 +34,10 @@ def lookout(tmp_path):
     return lambda *more: Simulation(load_scenario("lookout", [*overrides, *more]), BrightEyes())
 
 
+def world_of(simulation):
+    return simulation.start(0).adapter.env
+
+
 def test_the_rules_sweep_zoom_in_and_report_each_target_once(lookout):
     records = []
     outcome = lookout().run(0, [records.append])
@@ -44,11 +48,11 @@ def test_the_rules_sweep_zoom_in_and_report_each_target_once(lookout):
 
 def test_the_world_keeps_gymnasium_s_contract(lookout):
     with pytest.warns(UserWarning, match="normalized"):
-        check_env(lookout().world, skip_render_check=True)
+        check_env(world_of(lookout()), skip_render_check=True)
 
 
 def test_a_report_is_judged_by_its_point_and_its_category(lookout):
-    world = lookout().world
+    world = world_of(lookout())
     world.reset(seed=1)
     adapter, (target, _, other, *_) = CameraAdapter(world), world.describe()["objects"]
 
@@ -57,6 +61,7 @@ def test_a_report_is_judged_by_its_point_and_its_category(lookout):
         return world.step(adapter.command([Action("report", {"x": x, "y": y, **arguments})]))[1]
 
     assert [reward(other), reward(other, label="dog"), reward(target), reward(target)] == [-1, 0, 1, 0]
+    assert (world.score.lures, world.score.false_alarms) == (6, 1)
     with pytest.raises(RunError, match="needs the x and y"):
         adapter.command([Action("report")])
 
