@@ -110,7 +110,8 @@ class _Scenario:
     def load(self) -> Program:
         from exgate.scenarios import load_scenario
 
-        self._loaded = load_scenario(self._target, self._overrides, functions=load_plugins(self._plugins))
+        functions = load_plugins(self._plugins)
+        self._loaded = load_scenario(self._target, self._overrides, functions=functions, seed=self._seed)
         return self._loaded.program
 
     def begin(self) -> None:

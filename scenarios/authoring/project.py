@@ -18,8 +18,9 @@ from exgate.symbolic.language.loader import Plugins, read_rules
 from exgate.symbolic.language.program import Program
 from exgate.symbolic.language.sources import SUFFIXES, included_path, library_file, shared_document
 
-_KEY = re.compile(r"""^["']?([\w-]+)["']?\s*:""", re.MULTILINE)
-_SCENARIO_KEYS = {"world", "perception"}
+_KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
+_SCENARIO_KEYS = {"world", "perception", "extends"}
+_IN_HEIRS = {"world", "perception", "facts", "events", "expect", "faults", "parameters", "max_ticks"}
 _TEST_FILE_KEYS = {"version", "include", "tests"}
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
 
@@ -40,10 +41,19 @@ class File(NamedTuple):
 
     @property
     def includes(self) -> list[str]:
+        return [node.value for node in self._included]
+
+    @property
+    def included_paths(self) -> list[Path]:
+        """Each starts from the file that names it, which for a scenario may be one that it extends."""
+        by_path = [node for node in self._included if node.value.lower().endswith(SUFFIXES)]
+        return [included_path(node.value, node.document.name) for node in by_path]
+
+    @property
+    def _included(self) -> list[Node]:
         entries = self.items("rules" if self.is_scenario else "include")
-        return [
-            name for one in entries if not one.is_sequence for name in (one.value if one.is_mapping else [one.value])
-        ]
+        keys = [node.key for one in entries if one.is_mapping for node in one.value.values() if node.key]
+        return [*(one for one in entries if one.is_scalar), *keys]
 
 
 class Loaded(NamedTuple):
@@ -66,7 +76,8 @@ def looks_ours(path: Path) -> bool:
         return False
     strangers = [key for key in keys.difference(FILE_KEYS) if not get_close_matches(key, FILE_KEYS, cutoff=0.8)]
     is_rule_file = keys & {"types", "rules", "include"} and len(strangers) <= (len(keys) > 2)
-    return bool(is_rule_file or ("rules" in keys and keys & _SCENARIO_KEYS))
+    is_scenario = ("rules" in keys and keys & {"world", "perception"}) or ("extends" in keys and keys & _IN_HEIRS)
+    return bool(is_rule_file or is_scenario)
 
 
 def yaml_files(folder: Path) -> Iterator[Path]:
@@ -114,7 +125,7 @@ class Project:
         for path in waiting:
             if (real := os.path.realpath(path)) not in self.files and path.is_file():
                 file = self.files[real] = _read(path)
-                includes = [included_path(name, file.name) for name in file.includes if name.lower().endswith(SUFFIXES)]
+                includes = file.included_paths
                 self._includes[real] = [os.path.realpath(include) for include in includes]
                 waiting += includes
 
@@ -169,6 +180,11 @@ def names_in(program: Program, reals: Container[str]) -> dict[str, str]:
 def _read(path: Path) -> File:
     try:
         document: Document = shared_document(read_text(path), str(path))
-        return File(str(path), document.root.mapping("a rule file, with keys such as `types` and `rules`,"))
+        file = File(str(path), document.root.mapping("a rule file, with keys such as `types` and `rules`,"))
+        if file.is_scenario and any(key in ("extends", "parameters") or key.endswith("+") for key in file.keys):
+            from exgate.scenarios.files.extending import read_drawn
+
+            return File(file.name, read_drawn(path).value)
+        return file
     except InputError as error:
         return File(str(path), {}, error)

@@ -19,8 +19,10 @@ def buckets_of(groups: dict[Any, list[Row]]) -> dict[Any, Bucket]:
     }
 
 
-def grown(bucket: list[Row] | dict[Row, None], row: Row) -> Bucket:
-    """A full list or a dict, with one more row."""
-    rows = dict.fromkeys(bucket) if isinstance(bucket, list) else bucket
+def grown(bucket: Bucket, row: Row) -> Bucket:
+    """A tuple, a full list or a dict, with one more row."""
+    if type(bucket) is tuple:
+        return [bucket[0], row]
+    rows = bucket if type(bucket) is dict else dict.fromkeys(bucket)
     rows[row] = None
     return rows

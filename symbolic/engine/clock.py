@@ -49,4 +49,4 @@ class Clock:
                     table.remove(identity, _CAUSE)
 
     def event(self, entry: Entry) -> Ticked:
-        return Ticked(*entry[1:])
+        return Ticked(entry[1], entry[2])

@@ -12,15 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exgate.errors import InputError, Location, RunError, suggest
 from exgate.symbolic.engine.derivation import DerivedTable
-from exgate.symbolic.engine.events import DERIVED, OUTSIDE, Entry, Event, Fired, Journal, events
-from exgate.symbolic.engine.facts import Fact
+from exgate.symbolic.engine.events import DERIVED, OUTSIDE, Event, Fired, Journal
+from exgate.symbolic.engine.facts import Fact, Row
 from exgate.symbolic.engine.failures import only_derived
-from exgate.symbolic.engine.firing import ActingRule
 from exgate.symbolic.engine.network import Network
 from exgate.symbolic.engine.profiling import Profiler, RuleProfile
 from exgate.symbolic.engine.queries import answer
 from exgate.symbolic.engine.snapshots import FORMAT, Snapshot, apply_snapshot, take_snapshot
-from exgate.symbolic.engine.tables import Table
+from exgate.symbolic.engine.tables import Cause, Table
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
 
@@ -166,6 +165,8 @@ class Engine:
             values = table.type.changed(old[1:], slots)
         except ValueError as error:
             raise InputError(str(error)) from None
+        if not table.can_change:
+            self._network.allow_changes(table)
         return table.fact_class._of(table.change(old, values, _CAUSE))
 
     def expire(self, fact: Fact, *, ticks: int | None = None, seconds: float | None = None) -> None:
@@ -243,8 +244,10 @@ class Engine:
                     raise network.too_many(table)
 
     def _loop_error(self) -> RunError:
-        latest = [entry[0] for entry in self._journal.latest if isinstance(entry[0], ActingRule)]
-        looping = [rule.rule for rule, _ in Counter(latest[len(latest) // 2 :]).most_common()]  # not the lead-in
+        latest = [event.rule for event in self.history() if isinstance(event, Fired)]
+        rules = {rule.name: rule for rule in self.program.rules}
+        often = Counter(latest[len(latest) // 2 :]).most_common()  # not the lead-in
+        looping = [rules[name] for name, _ in often if name in rules]
         names = ", ".join(f"'{rule.name}' (line {rule.where.line})" for rule in looping)
         return RunError(
             f"the rules did not settle in {self.max_firings:,} firings. These keep firing: {names}. "
@@ -281,7 +284,7 @@ class Engine:
         network.end_tick()
         clock.tick += 1
         clock.seconds += seconds
-        self._journal.log((clock, clock.tick, clock.seconds))
+        self._journal.log((clock, clock.tick, clock.seconds, None))
         clock.remove_expired()
 
     def reset(self) -> None:
@@ -291,8 +294,7 @@ class Engine:
         if network.tuner.records or network.overflowed:  # tuned joins would order derived facts another way
             network = self._new_network(self.program)
         else:
-            network.clear()
-            network.start()
+            network.restart()
         self._use(network)
         self._add_initial_facts([])
 
@@ -330,15 +332,10 @@ class Engine:
     def _refill(self, program: ir.Program, snapshot: Snapshot) -> None:
         """Move to a new network, and log only how its memory differs."""
         journal, old = self._journal, self._network
-        kept, untaken = list(journal.latest), list(journal.untaken)
-        try:
+        with journal.paused():
             apply_snapshot(new := self._new_network(program), snapshot)
-        finally:
-            journal.clear()
-            journal.latest.extend(kept)
-            journal.untaken.extend(untaken)
         if (new.clock.tick, new.clock.seconds) != (old.clock.tick, old.clock.seconds):
-            journal.log((new.clock, new.clock.tick, new.clock.seconds))
+            journal.log((new.clock, new.clock.tick, new.clock.seconds, None))
         for table, row, cause in _missing_from(new, old):
             journal.log((table, row, None, cause))
         for table, row, cause in _missing_from(old, new):
@@ -347,7 +344,7 @@ class Engine:
 
     def history(self) -> list[Event]:
         """The latest events, oldest first."""
-        return events(self._journal.latest)
+        return self._journal.latest()
 
     def take_events(self) -> list[Event]:
         """Every event since the last call. The engine must have been made with `record=True`."""
@@ -391,7 +388,7 @@ class Engine:
         return "\n\n".join(f"# rule {rule!r}: {role!r}\n{code.source}" for role, code in parts)
 
 
-def _missing_from(network: Network, other: Network) -> list[Entry]:
+def _missing_from(network: Network, other: Network) -> list[tuple[Table, Row, Cause]]:
     """The table, row and cause of each fact of the other network that this one lacks."""
     return [
         (table, row, _CAUSE if table.is_added(identity) else (DERIVED, None))

@@ -1,10 +1,12 @@
-"""What happened in an engine. It logs bare tuples, for speed, and turns them into events when they are read."""
+"""What happened in an engine. It logs bare values, for speed, and turns them into events when they are read."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from exgate.symbolic.engine.facts import Fact, make_fact
@@ -12,7 +14,8 @@ from exgate.symbolic.language.program import Program
 
 OUTSIDE, FIRED, DERIVED, EXPIRED = "outside", "fired", "derived", "expired"
 
-Entry = tuple[Any, ...]  # its first item has a method `event(entry)`
+WIDTH = 4
+Entry = tuple[Any, Any, Any, Any]  # its first item has a method `event(entry)`
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,32 +82,44 @@ def event_from_json(data: dict[str, Any], program: Program) -> Event:
 
 
 class Journal:
-    """The latest entries and, when recording, all that have not been taken."""
+    """The latest entries and, when recording, all that have not been taken.
+
+    Their items lie side by side: a tuple kept for each would cost a sixth of a run's time, and lengthen the collector's
+    pauses.
+    """
 
     def __init__(self, length: int, record: bool) -> None:
-        self.latest: deque[Entry] = deque(maxlen=length)
-        self.untaken: list[Entry] = []
-        self.log: Callable[[Entry], None] = self._log_twice if record else self.latest.append
-        self._records = record
+        self.kept: deque[Any] = deque(maxlen=WIDTH * length)
+        self.untaken: list[Any] = []
+        self.log: Callable[[Iterable[Any]], None] = self.untaken.extend if record else self.kept.extend
 
     def log_all(self, entries: Iterable[Entry]) -> None:
-        if self._records:
-            self.untaken += (entries := list(entries))
-        self.latest.extend(entries)
+        self.log(chain.from_iterable(entries))
 
-    def _log_twice(self, entry: Entry) -> None:
-        self.latest.append(entry)
-        self.untaken.append(entry)
+    def latest(self) -> list[Event]:
+        return _events(deque(chain(self.kept, self.untaken), self.kept.maxlen))
 
     def take(self) -> list[Event]:
-        taken = events(self.untaken)
+        taken = _events(self.untaken)
+        self.kept += self.untaken
         self.untaken.clear()
         return taken
 
     def clear(self) -> None:
-        self.latest.clear()
+        self.kept.clear()
         self.untaken.clear()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """What is logged meanwhile is dropped."""
+        kept, untaken = list(self.kept), list(self.untaken)
+        try:
+            yield
+        finally:
+            self.clear()
+            self.kept += kept
+            self.untaken += untaken
 
-def events(entries: Iterable[Entry]) -> list[Event]:
-    return [entry[0].event(entry) for entry in entries]
+
+def _events(items: Iterable[Any]) -> list[Event]:
+    return [entry[0].event(entry) for entry in zip(*[iter(items)] * WIDTH, strict=True)]

@@ -9,13 +9,15 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from exgate.symbolic.compiler.clauses import ActingClause, Scan, identities, names_in, outputs
+from exgate.symbolic.compiler.clauses import ActingClause, Check, Literal, Scan, identities, inputs, names_in, outputs
 from exgate.symbolic.compiler.independence import adds_independently, removes_independently
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.derivation import DerivedTable
-from exgate.symbolic.engine.events import FIRED, Entry, Fired
+from exgate.symbolic.engine.events import FIRED, WIDTH, Entry, Fired
 from exgate.symbolic.engine.facts import Row
 from exgate.symbolic.engine.failures import RuleError, only_derived
 from exgate.symbolic.engine.joins import JoinWriter, compile_search
@@ -24,14 +26,14 @@ from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.engine.writer import key_of, tuple_of
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.expressions import CLOCK
-from exgate.symbolic.language.terms import Operation, Term, Variable, variables_of
+from exgate.symbolic.language.terms import Operation, Term, Variable, is_partial, variables_of
 from exgate.symbolic.language.types import FACT, HIDDEN
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
 MANY = 8  # waiting matches that are worth firing together
-FIRST_SWEEP = 1024  # waiting matches at which the lapsed ones are first swept out
+TOGETHER = 256  # matches whose new facts are passed on at once, while they are still in the processor's cache
 
 
 class ActingRule:
@@ -48,7 +50,7 @@ class ActingRule:
         self.identities = identities(self.body)
         self.waiting: list[Any] = []
         self.is_queued = False
-        self.next_sweep = FIRST_SWEEP
+        self.swept_to = 0  # matches that the last sweep left
         self.fire: Callable[[int], int] = self._first_fire
         self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting, self.compile)
 
@@ -62,6 +64,10 @@ class ActingRule:
     def _first_fire(self, most: int) -> int:
         self.compile()
         return self.fire(most)
+
+    def outdate(self) -> None:
+        self.fire = self._first_fire
+        vars(self).pop("_fire_each", None)
 
     def compile(self) -> None:
         if self.fire == self._first_fire:
@@ -82,14 +88,24 @@ class ActingRule:
         return {name for name, variable in ir.bound_by(self.rule.when).items() if variable.type is FACT}
 
     def event(self, entry: Entry) -> Fired:
-        """`entry` is this rule, a row for each scan, and the computed values."""
-        rows = dict(zip(self.scans, entry[1:], strict=False))
+        is_long = len(self.scans) + len(self.computed) >= WIDTH
+        return self._fired((*entry[1:-1], *entry[-1]) if is_long else entry[1:])
+
+    def _entry(self, parts: list[str]) -> str:
+        """The source of a journal entry. Its last item holds all the parts that have no place of their own."""
+        if len(parts) >= WIDTH:
+            parts = [*parts[: WIDTH - 2], tuple_of(parts[WIDTH - 2 :])]
+        return tuple_of(["rule", *parts, *["None"] * (WIDTH - 1 - len(parts))])
+
+    def _fired(self, parts: tuple[Any, ...]) -> Fired:
+        """`parts` are a row for each scan, and the computed values."""
+        rows = dict(zip(self.scans, parts, strict=False))
         values = {
             term.name: row[column]
             for scan, row in rows.items()
             for column, term in scan.columns.items()
             if isinstance(term, Variable)
-        } | dict(zip(self.computed, entry[1 + len(rows) :], strict=True))
+        } | dict(zip(self.computed, parts[len(rows) :], strict=False))
         tables = self.network.tables
         facts = [tables[scan.source].fact_class._of(row) for scan, row in rows.items() if scan.source[0] != HIDDEN]
         bindings = {name: value for name, value in values.items() if name[0] != HIDDEN and name not in self.fact_names}
@@ -107,12 +123,12 @@ class ActingRule:
         """A waiting match that holds."""
         ids = dict(zip(self.identities, self._ids(match), strict=True))
         rows = [self.network.tables[scan.source].by_id[ids[scan.identity]] for scan in self.scans]
-        return self.event((self, *rows, *self._check(*ids.values())[0]))
+        return self._fired((*rows, *self._check(*ids.values())[0]))
 
     def sweep(self) -> None:
         """Drop the waiting matches that no longer hold. Memory must be settled."""
         self.waiting[:] = [match for match in sorted(set(self.waiting)) if self._check(*self._ids(match))]
-        self.next_sweep = 2 * len(self.waiting) + FIRST_SWEEP
+        self.swept_to = len(self.waiting)
 
     def all_matches(self) -> list[Any]:
         found = compile_search(self.network, self.name, self.body, plan(self.body, []), [], self.identities)()
@@ -140,9 +156,13 @@ class ActingRule:
         """Go on only if `match` still holds."""
         code.write(f"{key_of(map(code.local, self.identities))} = match")
         code.bound.update(self.identities)
-        code.join(plan(self.body, self.identities))
+        fixed = [scan for scan in self.scans if not self.network.tables[scan.source].can_change]
+        for scan in fixed:
+            code.refetch(scan)
+        rest = [part for part in self.body if part not in fixed and not _still_holds(part, code.bound)]
+        code.join(plan(rest, code.bound))
         rows = [code.rows[scan] for scan in self.scans]
-        code.write(f"entry = {tuple_of(['rule', *rows, *map(code.local, self.computed)])}")
+        code.write(f"entry = {self._entry([*rows, *map(code.local, self.computed)])}")
         if CLOCK in self.read:
             code.write(f"{code.local(CLOCK)} = clock.tick")
 
@@ -159,8 +179,8 @@ class ActingRule:
                 if not removes_independently(self.network.lowered, self.clause):
                     code.write("if work:", "    while work: steps[heappop(work)]()", "    if not waiting: break")
                 code.write("if fired == most or (agenda and agenda[0] < rank): break")
-                if all(isinstance(action, ir.Add) for action in actions):
-                    code.write(f"if len(waiting) > {MANY} and rule.can_fire_together:")
+                if adds_independently(self.network.lowered, self.clause):
+                    code.write(f"if len(waiting) > {MANY} and not rule.target.joins_itself:")
                     code.write("    fired += rule.fire_together(most - fired)", "    continue")
             code.write("match = heappop(waiting)", "while waiting and waiting[0] == match: heappop(waiting)")
             self._write_check(code)
@@ -173,54 +193,48 @@ class ActingRule:
         code.write("return fired")
         return code
 
-    @cached_property
-    def _is_independent(self) -> bool:
-        return adds_independently(self.network.lowered, self.clause)
-
-    @property
-    def can_fire_together(self) -> bool:
-        return self._is_independent and not self._target.joins_itself
-
     def fire_together(self, most: int) -> int:
         """Fire a run of matches, and only then pass on the facts that they added."""
         self.waiting.sort()
         end = bisect_right(self.waiting, self.waiting[min(most, len(self.waiting)) - 1])
-        matches, table = iter(self.waiting[:end]), self._target
+        matches, table, fired = self.waiting[:end], self.target, 0
         del self.waiting[:end]
-        added: list[Row] = []
-        try:
-            return int(self._fire_each(matches, added))
-        except RuleError:
-            self.waiting += matches
-            self.waiting.sort()
-            raise
-        finally:
-            self.network.clock.last_id += len(added)
-            if added:
-                table.store((), added)
-                self.network.settle_strata()  # so that matches which the new facts block are never listed
-                table.announce(added)
+        rest = map(itemgetter(0), groupby(matches))
+        for _ in range(0, end, TOGETHER):
+            added: list[Row] = []
+            try:
+                fired += self._fire_each(islice(rest, TOGETHER), added)
+            except RuleError:
+                self.waiting += rest
+                self.waiting.sort()
+                raise
+            finally:
+                self.network.clock.last_id += len(added)
+                if added:
+                    table.store((), added)
+                    self.network.settle_strata()  # so that matches which the new facts block are never listed
+                    table.announce(added)
+        return fired
 
     @property
-    def _target(self) -> Table:
+    def target(self) -> Table:
         return self.network.tables[self.rule.then[0].type]  # type: ignore[union-attr]
 
     @cached_property
     def _fire_each(self) -> Callable[..., Any]:
-        code, table = self._writer("fire_each(matches, added)"), self._target
+        code, table = self._writer("fire_each(matches, added)"), self.target
         code.names |= {"table": table, "by_values": table.by_values, "deadlines": table.deadlines}
-        code.write("identity = clock.last_id", "previous = None")
+        code.write("identity = clock.last_id + 1")
         with code.block("for match in matches:"):
-            code.write("if match == previous: continue", "previous = match")
             self._write_check(code)
             adds = [action for action in self.rule.then if isinstance(action, ir.Add)]
             facts = [tuple_of([self._compute(term, code) for term in action.slots.values()]) for action in adds]
             code.write("log(entry)")
             for values in facts:
-                code.write(f"values = {values}", "known = by_values.get(values)")
-                with code.block("if known is None:"):
-                    code.write("identity += 1", "by_values[values] = row = (identity,) + values", "added.append(row)")
-                    code.write("log((table, None, row, cause))")
+                code.write(
+                    f"values = {values}", "row = (identity,) + values", "known = by_values.setdefault(values, row)"
+                )
+                code.write("if known is row: identity += 1; added.append(row); log((table, None, row, cause))")
                 code.write("elif deadlines: deadlines.pop(known[0], None)")
             self._write_count(code)
         code.write("return fired")
@@ -263,7 +277,11 @@ class ActingRule:
     def clear(self) -> None:
         self.waiting.clear()
         self.is_queued = False
-        self.next_sweep = FIRST_SWEEP
+        self.swept_to = 0
+
+
+def _still_holds(literal: Literal, fixed: set[str]) -> bool:
+    return isinstance(literal, Check) and fixed.issuperset(inputs(literal)) and not is_partial(literal.term)
 
 
 def _merged(actions: list[ir.Action]) -> list[ir.Action]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import Assign, Check, Literal, Lookup, Recall, Scan, Spread, inputs, outputs
 from exgate.symbolic.compiler.planning import known_columns
+from exgate.symbolic.engine.tables import SMALL
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, python_source
 
@@ -44,7 +45,8 @@ class JoinWriter(Writer):
         self.skip = "return"
         self.loops = 0
         self.excluded: list[Literal] = []  # these must not match the row that set the join off
-        self._calls: list[str] = []
+        self.is_seldom_run = False  # so that keeping an index of a small table would cost more than it saves
+        self._closing: list[str] = []
 
     def local(self, name: str) -> str:
         return self.locals.setdefault(name, f"v{len(self.locals)}")
@@ -71,12 +73,18 @@ class JoinWriter(Writer):
         else:
             self.bind_all(names, key)
 
-    def start_from(self, seed: Scan | Lookup) -> None:
-        """Bind the variables of the literal that each of the argument `rows` has matched."""
-        self.loop("row" if isinstance(seed, Scan) else "changed, value", "rows")
+    def start_from(self, seed: Scan | Lookup, *, has_one_row: bool) -> None:
+        """Bind the variables of the literal that `row`, or each of the argument `rows`, has matched."""
+        if has_one_row:
+            self.open("while True:")  # a block to break out of
+            self._closing.append(f"{self.indent}break")
+            self.loops, self.skip = 1, "break"
+        else:
+            self.loop("row" if isinstance(seed, Scan) else "changed, value", "rows")
         if isinstance(seed, Scan):
             self.read_row(seed, "row", seed.constants)
         else:
+            self.is_seldom_run = seed.result is None  # a negation
             self.bind_key(seed.keys, "changed")
             self.read_result(seed)
 
@@ -92,7 +100,7 @@ class JoinWriter(Writer):
 
     def loop(self, item: str, items: str) -> None:
         if self.loops and self.loops % MAX_BLOCKS == 0:
-            self._calls.append(f"{self.indent}deeper()")
+            self._closing.append(f"{self.indent}deeper()")
             self.open("def deeper():")
         self.open(f"for {item} in {items}:")
         self.loops += 1
@@ -108,7 +116,7 @@ class JoinWriter(Writer):
 
     @property
     def source(self) -> str:
-        return "\n".join([*self.lines, *reversed(self._calls)])
+        return "\n".join([*self.lines, *reversed(self._closing)])
 
     def on_scan(self, scan: Scan) -> None:
         table, row = self.network.tables[scan.source], f"row{len(self.rows)}"
@@ -122,6 +130,9 @@ class JoinWriter(Writer):
             if len(known) == len(table.type.slots):
                 self.write(f"{row} = {self.hold(table.by_values, 'by_values')}.get({tuple_of(values)})")
                 self.write(f"if {row} is None: {self.skip}")
+            elif known and self.is_seldom_run and len(table.by_id) <= SMALL:
+                matching = self.hold(partial(table.matching, tuple(known)), "matching")
+                self.loop_over_bucket(row, f"{matching}({key_of(values)})", "")
             elif known:
                 index = self.hold(table.index(tuple(known)), "index")
                 self.loop_over_bucket(row, f"{index}.get({key_of(values)})", "")
@@ -131,6 +142,16 @@ class JoinWriter(Writer):
             self.write(f"if {row} is row: {self.skip}")
         self.count(scan, "tried")
         self.read_row(scan, row, known)
+
+    def refetch(self, scan: Scan) -> None:
+        """Read a row that matched before and cannot have changed, if it is still there."""
+        row, by_id = f"row{len(self.rows)}", self.hold(self.network.tables[scan.source].by_id, "by_id")
+        self.write(f"{row} = {by_id}.get({self.local(scan.identity)})", f"if {row} is None: {self.skip}")
+        self.rows[scan] = row
+        for column, term in scan.columns.items():
+            if isinstance(term, Variable) and term.name not in self.bound:
+                self.locals[term.name] = f"{row}[{column}]"
+                self.bound.add(term.name)
 
     def read_row(self, scan: Scan, row: str, checked: Iterable[int]) -> None:
         self.rows[scan] = row

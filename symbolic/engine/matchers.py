@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from exgate.errors import RunError
 from exgate.symbolic.compiler.clauses import Literal, Lookup, Scan, inputs, outputs
 from exgate.symbolic.compiler.planning import Estimate, guess_rows, plan
+from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.engine.joins import JoinWriter
 from exgate.symbolic.engine.sinks import Sink
-from exgate.symbolic.engine.tables import Audience
+from exgate.symbolic.engine.writer import Writer
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
@@ -31,6 +32,7 @@ class Site:
         "columns",
         "compiled",
         "credit",
+        "first_code",
         "granted",
         "is_plain",
         "large_scans",
@@ -39,6 +41,7 @@ class Site:
         "matcher",
         "run",
         "scanned",
+        "seat",
     )
     run: Callable[[Any, int], None]
 
@@ -47,9 +50,11 @@ class Site:
         self.literal = literal
         self.audience = audience
         self.listeners: dict[Site, None] = getattr(audience, matcher.sink.kind)
+        self.seat = audience.crowd
         audience.crowd += 1
         self.columns = columns  # a bit for each column whose change matters
         self.compiled: Callable[[Any, int], None] | None = None
+        self.first_code: Callable[[Any, int], None] | None = None  # unlike `compiled`, it outlives a reset
         self.is_plain = False  # compiled as written, with no count of calls or time
         self.credit = self.granted = FIRST_CREDIT
         self.scanned = self.large_scans = 0  # rows in large scans, and such scans, since the last review
@@ -60,10 +65,11 @@ class Site:
 
     def listen(self) -> None:
         self.listeners[self] = None
-        self.audience.fused = None
+        self.audience.unfuse()
 
     def wake(self, rows: Any, sign: int) -> None:
         self.run = self.compiled or self.first_run
+        self.matcher.is_fresh = False
         for site in self.matcher.sites:
             site.listen()
         self.run(rows, sign)
@@ -73,17 +79,18 @@ class Site:
             self.matcher.network.ask_review(self)
         else:
             self.compile()
-            if sign > 0:  # a table that is dropping a row must not gain an index
-                self.matcher.prepare()
             self.run(rows, sign)
 
     def compile(self, estimate: Estimate = guess_rows, rest: list[Literal] | None = None) -> None:
         matcher = self.matcher
         asleep = self.run == self.wake
-        self.compiled = matcher.build(matcher.write(self, estimate, rest))
+        if estimate is guess_rows:
+            self.compiled = self.first_code = self.first_code or matcher.build(matcher.write(self))
+        else:
+            self.compiled = matcher.build(matcher.write(self, estimate, rest))
         self.run = self.wake if asleep else self.compiled
         self.is_plain = estimate is guess_rows and not self.counts_calls and not matcher.network.profiler
-        self.audience.fused = None
+        self.audience.unfuse()
 
     def spend(self, rows: int) -> None:
         matcher = self.matcher
@@ -117,10 +124,9 @@ class Matcher:
                 table = network.tables[literal.source]
                 # Counts stay exact only if all of a clause's sites on one table hear of a change, or none.
                 readers = [other for other in scans if other.source == literal.source]
-                read = {
-                    column for scan in (readers if sink.kind == "counting" else [literal]) for column in scan.columns
-                }
-                site = Site(self, literal, table.audience(literal.constants, sink.kind), sum(1 << c for c in read))
+                scanned = readers if sink.kind == "counting" else [literal]
+                read = sum({1 << column for scan in scanned for column in scan.columns})
+                site = Site(self, literal, table.audience(literal.constants, sink.kind, read), read)
                 self.sites.append(site)
                 if repeats[literal.source] == 1:
                     self.guards.append(site)
@@ -133,7 +139,7 @@ class Matcher:
     def start(self) -> None:
         """Begin to listen. Matches that memory already holds are not reported, except those that need no fact."""
         for site in self.sites:
-            site.run = site.compiled or site.first_run
+            site.run, site.compiled = site.first_run, None
             site.credit = site.granted = FIRST_CREDIT
             site.scanned = site.large_scans = 0
         guard = self.empty_guard(None)
@@ -141,11 +147,12 @@ class Matcher:
             site.listen()
         if guard:
             guard.run = guard.wake
+        self.is_fresh = guard is not None  # still as `start` left it
         if self._primer:
             self._primer(None, 1)
 
     def prepare(self) -> None:
-        """Compile what a live clause is bound to need, so that it does not delay a later tick.
+        """Compile what a busy clause is bound to need, so that it does not delay a later tick.
 
         The sites of other patterns still wait: their facts may never change, and their joins would add indexes.
         """
@@ -156,7 +163,7 @@ class Matcher:
 
     def stop(self, but: Site | None = None) -> None:
         for site in self.sites:
-            site.audience.fused = None
+            site.audience.unfuse()
             if site is not but:
                 site.listeners.pop(site, None)
 
@@ -179,18 +186,18 @@ class Matcher:
         site: Site | None,
         estimate: Estimate = guess_rows,
         rest: list[Literal] | None = None,
-        names: dict[str, Any] | None = None,
+        part_of: Writer | None = None,
     ) -> JoinWriter:
         """The join that follows a change at one site. `rest` stands in for the other literals.
 
-        `names` gathers the values that the code reads, when it is to be part of a larger function.
+        As `part_of` a larger function, it follows that function's one `row`.
         """
         seed = site and site.literal
         rest = [literal for literal in self.body if literal is not seed] if rest is None else rest
         code = JoinWriter(
             "on_change(rows, sign)", self.network, self.rule, self.body, self.sink.names, site.spend if site else None
         )
-        code.names = code.names if names is None else names
+        code.names = (part_of or code).names
         if site and seed:
             if site.counts_calls:
                 name, ask = code.hold(site, "site"), code.hold_aside(self.network.ask_review)
@@ -198,7 +205,7 @@ class Matcher:
             if self.sink.kind == "counting":
                 earlier = self.body[: self.body.index(seed)]
                 code.excluded = [part for part in earlier if getattr(part, "source", None) == seed.source]
-            code.start_from(seed)
+            code.start_from(seed, has_one_row=bool(part_of))
         code.join(plan(rest, [*inputs(seed), *outputs(seed)] if seed else [], estimate))
         if self.network.profiler:
             code.write(f"{code.hold(self.network.profiler.rule(self.rule), 'tally')}.matches += sign > 0")

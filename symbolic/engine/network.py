@@ -24,10 +24,11 @@ from exgate.symbolic.engine.sinks import is_recursive, table_sink, view_sink
 from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.engine.tuning import Tuner
 from exgate.symbolic.engine.views import View
-from exgate.symbolic.language.program import MAIN, Program
+from exgate.symbolic.language.program import MAIN, Change, Program
 from exgate.symbolic.language.types import HIDDEN
 
 ALL = -1  # as a number of firings
+FIRST_SWEEP = 1024  # waiting matches at which the lapsed ones are first swept out
 
 
 class Network:
@@ -58,7 +59,7 @@ class Network:
         self.strata_end = self._add_step(self._judge_suspects)
         self._build_rules()
         self._review_rank = self._add_step(self.review)
-        self.start()
+        self._start(self.matchers)
 
     def _add_step(self, step: Callable[[], Any]) -> int:
         self.steps.append(step)
@@ -100,24 +101,42 @@ class Network:
             else:
                 rule = ActingRule(clause, self, self.agendas.setdefault(clause.rule.module, []), len(self.rules))
             self.rules.append(rule)
+            for action in clause.rule.then:
+                if isinstance(action, Change):
+                    self.tables[action.type].can_change = True
             self.matchers.append(Matcher(self, rule.name, rule.body, rule.sink))
         for written in self.program.rules:
             self.agendas.setdefault(written.module, [])
 
-    def start(self) -> None:
-        """Begin with empty memory."""
+    def _start(self, matchers: list[Matcher]) -> None:
         self.modules = [MAIN]  # the last is in focus
         self.agenda = self.agendas[MAIN]
         self.derived = 0
         self.is_halted = False
         self.overflowed: RunError | None = None
-        for matcher in self.matchers:
+        for matcher in matchers:
             matcher.start()
 
-    def clear(self) -> None:
-        parts: list[Any] = [self.clock, self.work, self.suspects, self.reviews, *self.agendas.values(), *self.rules]
-        for part in (*parts, *self.tables.values(), *self.views.values()):
+    def restart(self) -> None:
+        """Begin again with empty memory, exactly as a new network would. Rules that slept throughout cost little."""
+        used: list[Any] = [self.clock, self.work, self.suspects, self.reviews, *self.agendas.values()]
+        used += [rule for rule in self.rules if rule.is_queued or rule.swept_to]
+        used += [view for view in self.views.values() if view.groups or view.values or view.pending]
+        for part in (*used, *self.tables.values()):
             part.clear()
+        woken = [matcher for matcher in self.matchers if not matcher.is_fresh]
+        for matcher in woken:
+            matcher.stop()
+        self._start(woken)
+        for audience in {site.audience for matcher in woken for site in matcher.sites}:
+            audience.restore_order()
+
+    def allow_changes(self, table: Table) -> None:
+        """Call this before a fact is changed from outside, since waiting matches must then be checked in full."""
+        table.can_change = True
+        for rule in self.rules:
+            if any(scan.source == table.type.name for scan in rule.scans):
+                rule.outdate()
 
     def timed(self, rule: str, function: Callable[..., Any]) -> Callable[..., Any]:
         return self.profiler.timed(rule, function) if self.profiler else function
@@ -195,7 +214,7 @@ class Network:
         for agenda in self.agendas.values():
             for rank in agenda:
                 rule = self.rules[rank]
-                if len(rule.waiting) > allowed + rule.next_sweep + 2 * self.tuner.facts_read(rule.body):
+                if len(rule.waiting) > allowed + FIRST_SWEEP + 2 * (rule.swept_to + self.tuner.facts_read(rule.body)):
                     rule.sweep()
 
     def suspect(

@@ -20,7 +20,7 @@ class Sink(NamedTuple):
     names: list[str]
     write: Callable[[JoinWriter], None]
     store: Sized
-    prepare: Callable[[], None] = lambda: None  # called when the clause first has a chance to match
+    prepare: Callable[[], None] = lambda: None  # called when the clause proves busy
 
 
 def _count(code: JoinWriter, counts: object) -> None:

@@ -7,12 +7,12 @@ goes, so the clause always finds the row at its other position.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
 from exgate.symbolic.engine.events import DERIVED, OUTSIDE
-from exgate.symbolic.engine.fusing import fuse
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
 from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH, ValueType
@@ -37,10 +37,9 @@ class _TableWriter(Writer):
         for columns, rows in self.table.indexes.items():
             index = self.hold(rows, "index")
             self.write(f"bucket = {index}.setdefault({self.key(row, columns)}, one)")
-            with self.block("if bucket is not one:"):
-                self.write(f"if type(bucket) is list and len(bucket) < {LONGEST_LIST}: bucket.append({row})")
-                self.write(f"elif type(bucket) is tuple: {index}[{self.key(row, columns)}] = [bucket[0], {row}]")
-                self.write(f"else: {index}[{self.key(row, columns)}] = grown(bucket, {row})")
+            self.write("if bucket is one: pass")
+            self.write(f"elif type(bucket) is list and len(bucket) < {LONGEST_LIST}: bucket.append({row})")
+            self.write(f"else: {index}[{self.key(row, columns)}] = grown(bucket, {row})")
 
     def unindex(self, row: str) -> None:
         for columns, rows in self.table.indexes.items():
@@ -56,49 +55,45 @@ class _TableWriter(Writer):
         else:
             self.unindex(row)
 
-    def tell(self, row: str, sign: int, kinds: tuple[str, ...], *, has_one: bool = False, only_if: str = "") -> None:
+    def tell(self, row: str, sign: int, *, of_a_change: bool = False) -> None:
         """Tell the sites of one row."""
-        if not has_one and any(kind in kinds for _, kind in self.table.kinds):
-            self.write(f"one = ({row},)")
         for columns in self.table.audiences:
-            self.tell_audience(columns, row, "one", str(sign), sign, kinds, only_if)
+            with self.audience(columns, row, str(sign)) as audience:
+                if sign < 0 and (columns, "counting") not in self.table.kinds:
+                    continue
+                if of_a_change:
+                    self.write(f"{audience}.tell_change({row}, {sign}, changed)")
+                else:
+                    self.write(f"run = {audience}.{'on_arrival' if sign > 0 else 'on_departure'}; run({row})")
 
     def tell_all(self, rows: str, sign: int, kinds: tuple[str, ...], *, counts: bool = True) -> None:
         """Tell each site of many rows at once. This is exact only if no counting clause reads the table twice."""
         for columns in self.table.audiences:
-            if not columns:
-                self.tell_audience(columns, "", rows, f"{sign} * len({rows})" if counts else "", sign, kinds)
-            elif counts or any((columns, kind) in self.table.kinds for kind in kinds):
-                with self.block(f"for row in {rows}:"):
-                    self.tell_audience(columns, "row", "(row,)", str(sign) if counts else "", sign, kinds)
+            present, indent = [kind for kind in kinds if (columns, kind) in self.table.kinds], self.indent
+            if columns and (present or counts):
+                self.open(f"for row in {rows}:")
+                self.tell_kinds(columns, "(row,)", sign, present, str(sign) * counts)
+            elif not columns:
+                self.tell_kinds(columns, rows, sign, present, f"{sign} * len({rows})" * counts)
+            self.indent = indent
 
-    def tell_audience(
-        self,
-        columns: tuple[int, ...],
-        row: str,
-        rows: str,
-        growth: str,
-        sign: int,
-        kinds: tuple[str, ...],
-        only_if: str = "",
-    ) -> None:
-        group, indent = self.table.audiences[columns], self.indent
-        present = [kind for kind in kinds if (columns, kind) in self.table.kinds]
-        if columns and (present or growth):
+    def tell_kinds(self, columns: tuple[int, ...], rows: str, sign: int, kinds: list[str], growth: str) -> None:
+        with self.audience(columns, "row", growth) as audience:
+            for kind in kinds:
+                self.write(f"for site in {audience}.{kind}: run = site.run; run({rows}, {sign})")
+
+    @contextmanager
+    def audience(self, columns: tuple[int, ...], row: str, growth: str) -> Iterator[str]:
+        """A block that runs if the row has an audience for these columns. Gives that audience's name."""
+        group = self.table.audiences[columns]
+        if columns:
             self.write(f"audience = {self.hold(group, 'audiences')}.get({self.key(row, columns)})")
+        name, indent = "audience" if columns else self.hold(group[()], "everyone"), self.indent
+        if columns:
             self.open("if audience is not None:")
-        audience = "audience" if columns else self.hold(group[()], "everyone")
         if growth:
-            self.write(f"{audience}.size += {growth}")
-        tells_all = present and len(kinds) > 1 and not only_if
-        if tells_all:
-            self.write(f"run = {audience}.fused", f"if run is not None: run({rows}, 1)")
-            self.open("else:")
-        for kind in present:
-            self.write(f"for site in {audience}.{kind}:", f"    {only_if}run = site.run; run({rows}, {sign})")
-        if tells_all:
-            self.write(f"{audience}.arrivals_left -= 1")
-            self.write(f"if not {audience}.arrivals_left: {self.hold_aside(fuse)}({audience})")
+            self.write(f"{name}.size += {growth}")
+        yield name
         self.indent = indent
 
     def log(self, old: str, new: str) -> None:
@@ -113,7 +108,7 @@ def _write_insert(code: _TableWriter, finish: str) -> None:
         code.write("clock.last_id = identity", "by_id[identity] = row")
         code.index("row")
         code.log("None", "row")
-        code.tell("row", 1, ("counting", "acting"), has_one=bool(code.table.indexes))
+        code.tell("row", 1)
     code.write("elif deadlines: deadlines.pop(row[0], None)", finish)
 
 
@@ -127,12 +122,12 @@ def _delete(table: Table) -> Writer:
     code = _TableWriter(table, "delete(identity, cause)")
     if table.joins_itself:
         code.write("row = by_id.get(identity)", "if row is None: return False")
-        code.tell("row", -1, ("counting",))
+        code.tell("row", -1)
         code.forget("row", "row[1:]")
     else:
         code.write("row = by_id.pop(identity, None)", "if row is None: return False", "del by_values[row[1:]]")
         code.unindex("row")
-        code.tell("row", -1, ("counting",))
+        code.tell("row", -1)
     code.write("if deadlines: deadlines.pop(identity, None)")
     code.log("row", "None")
     code.write("return True")
@@ -145,18 +140,19 @@ def _replace(table: Table) -> Writer:
     with code.block("if twin is not None:"):
         code.write("if twin is not old: table.delete(identity, cause)", "return twin")
     code.write("new = (identity,) + values", "changed = 0")
-    for column in range(1, len(table.type.slots) + 1):
-        code.write(f"if old[{column}] != new[{column}]: changed += {1 << column}")
-    cares = "if site.columns & changed: "
-    code.tell("old", -1, ("counting",), only_if=cares)
-    code.write("del by_values[old[1:]]", "by_values[values] = by_id[identity] = new")
+    for column in table.type.columns.values():
+        if table.read_columns & 1 << column:
+            code.write(f"if old[{column}] != new[{column}]: changed += {1 << column}")
+    code.tell("old", -1, of_a_change=True)
+    # The row moves to the end, as in a bucket, so that an index has the same order whenever it is made.
+    code.write("del by_values[old[1:]], by_id[identity]", "by_values[values] = by_id[identity] = new")
     if table.joins_itself:
         code.write("table.unindex_row(old)", "table.index_row(new)")
     else:
         code.unindex("old")
         code.index("new")
     code.log("old", "new")
-    code.tell("new", 1, ("counting", "acting"), only_if=cares)
+    code.tell("new", 1, of_a_change=True)
     code.write("return new")
     return code
 
@@ -167,7 +163,7 @@ def _store(table: Table) -> Writer:
     if table.joins_itself:
         with code.block("for values, row in zip(keys, rows):"):
             code.write("by_values[values] = by_id[row[0]] = row", "table.index_row(row)")
-            code.tell("row", 1, ("counting",))
+            code.tell_all("(row,)", 1, ("counting",))
         return code
     code.write("by_values.update(zip(keys, rows))")
     with code.block("for row in rows:"):
@@ -189,7 +185,7 @@ def _unstore(table: Table) -> Writer:
     with code.block("for values, row in rows.items():"):
         code.write("identity = row[0]")
         if table.joins_itself:
-            code.tell("row", -1, ("counting",))
+            code.tell("row", -1)
             code.forget("row", "values")
             return code
         code.forget("row", "values")
@@ -208,7 +204,7 @@ def _publish_rows(table: Table) -> Writer:
         with code.block("if cause is None:"):
             code.write("row = by_values.get(values)", "if row is None: continue", "identity = row[0]")
             if table.joins_itself:
-                code.tell("row", -1, ("counting",))
+                code.tell("row", -1)
             code.forget("row", "values")
             code.write(f"cause = {lapsed}", *["gone.append(row)"] * is_heard)
             code.log("row", "None")
@@ -217,7 +213,7 @@ def _publish_rows(table: Table) -> Writer:
             code.log("None", "row")
             if table.joins_itself:
                 code.write("table.index_row(row)")
-                code.tell("row", 1, ("counting", "acting"))
+                code.tell("row", 1)
             else:
                 code.index("row")
                 code.write(*["come.append(row)"] * is_heard)

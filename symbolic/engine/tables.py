@@ -9,41 +9,20 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import SCRATCH
+from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.engine.buckets import Bucket, buckets_of
-from exgate.symbolic.engine.events import Changed, Entry
+from exgate.symbolic.engine.events import OUTSIDE, Changed, Entry
 from exgate.symbolic.engine.facts import Fact, Row, fact_class
 from exgate.symbolic.engine.table_code import GENERATORS
 from exgate.symbolic.language.types import FactType
 
 if TYPE_CHECKING:
-    from exgate.symbolic.engine.matchers import Site
     from exgate.symbolic.engine.network import Network
 
 Cause = tuple[str, str | None]  # why a row changed, and the rule
 Index = dict[Any, Bucket]
-FIRST_PATIENCE = 4
-SMALL = 64  # rows that are quicker to scan than to keep an index of
-
-
-class Audience:
-    """The sites that hear of the rows with some constant values, and how many such rows there are."""
-
-    __slots__ = ("acting", "arrivals_left", "counting", "crowd", "fused", "patience", "size")
-
-    def __init__(self) -> None:
-        self.size = 0
-        self.crowd = 0  # sites that listen here, awake or not
-        self.counting: dict[Site, None] = {}  # hear of rows that come and go
-        self.acting: dict[Site, None] = {}  # hear only of rows that come
-        self.fused: Callable[[tuple[Row], int], None] | None = None  # runs all of both on a new row
-        self.arrivals_left = self.patience = FIRST_PATIENCE  # before the next try at fusing
-
-    def clear(self) -> None:
-        self.size = 0
-        self.counting.clear()
-        self.acting.clear()
-        self.fused = None
-        self.arrivals_left = self.patience = FIRST_PATIENCE
+FEW_CALLS = 100  # facts that are quicker to check slot by slot than to generate a check for
+SMALL = 32  # rows that are quicker to scan than to keep an index of
 
 
 class Table:
@@ -70,19 +49,36 @@ class Table:
         self.indexes: dict[tuple[int, ...], Index] = {}
         self.audiences: dict[tuple[int, ...], dict[Any, Audience]] = {}
         self.kinds: set[tuple[tuple[int, ...], str]] = set()  # which audiences can have which kind of site
+        self.read_columns = 0  # a bit for each column whose change matters to some site
         self.deadlines: dict[int, tuple[Any, ...]] = {}
         self.joins_itself = False
+        self.can_change = False  # until then, an id stands for the same values
+        self._accepted = 0
+        self._generated = list(GENERATORS)
+        self._stand_ins = {name: self._generating(name) for name in GENERATORS}
         self.outdate()
 
     def outdate(self) -> None:
-        for name in GENERATORS:
-            setattr(self, name, self._generating(name))
+        while self._generated:
+            name = self._generated.pop()
+            setattr(self, name, self._stand_ins[name])
+        self.accept = self._accept_early
         self.bind_changes()
+
+    def _accept_early(self, slots: dict[str, Any]) -> Fact:
+        self._accepted += 1
+        if self._accepted > FEW_CALLS:
+            self.accept = self._stand_ins["accept"]
+        values = self.type.accept(slots)
+        if len(self.by_id) >= self.network.max_facts:
+            raise self.network.too_many(self)
+        return self.fact_class._of(self.add(values, (OUTSIDE, None)))
 
     def _generating(self, name: str) -> Callable[..., Any]:
         def first_use(*arguments: Any) -> Any:
             if getattr(self, name) is first_use:
-                setattr(self, name, GENERATORS[name](self).build())
+                setattr(self, name, GENERATORS[name](self).build_unshared())
+                self._generated.append(name)
                 self.bind_changes()
             return getattr(self, name)(*arguments)
 
@@ -99,10 +95,11 @@ class Table:
     def fact_class(self) -> type[Fact]:
         return fact_class(self.type.name, tuple(self.type.slots))
 
-    def audience(self, constants: dict[int, Any], kind: str) -> Audience:
+    def audience(self, constants: dict[int, Any], kind: str, read_columns: int) -> Audience:
         columns, values = tuple(constants), tuple(constants.values())
-        if (columns, kind) not in self.kinds:
+        if (columns, kind) not in self.kinds or read_columns & ~self.read_columns:
             self.kinds.add((columns, kind))
+            self.read_columns |= read_columns
             self.outdate()
         group = self.audiences.setdefault(columns, {})
         key = values[0] if len(values) == 1 else values
@@ -118,14 +115,17 @@ class Table:
             self.outdate()
         return self.indexes[columns]
 
+    def matching(self, columns: tuple[int, ...], wanted: Any) -> Collection[Row]:
+        """The rows with this key. A small table gains no index by it."""
+        if columns in self.indexes or len(self.by_id) > SMALL:
+            return self.index(columns).get(wanted, ())
+        key = itemgetter(*columns)
+        return [row for row in self.by_id.values() if key(row) == wanted]
+
     def find(self, constants: dict[int, Any]) -> list[Row]:
         """The rows with these values, oldest first."""
         columns = tuple(sorted(constants))
-        key = itemgetter(*columns)
-        wanted = key(constants)
-        if len(self.by_id) <= SMALL:
-            return sorted([row for row in self.by_id.values() if key(row) == wanted])
-        return sorted(self.index(columns).get(wanted, ()))
+        return sorted(self.matching(columns, itemgetter(*columns)(constants)))
 
     def event(self, entry: Entry) -> Changed:
         _, old, new, cause = entry
@@ -138,4 +138,5 @@ class Table:
             rows.clear()
         for group in self.audiences.values():
             for audience in group.values():
-                audience.clear()
+                if audience.size or audience.arrivals:
+                    audience.forget_rows()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from exgate.errors import RunError
 from exgate.symbolic.compiler.clauses import ViewShape
-from exgate.symbolic.engine.tables import Audience
+from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class View:
                 run(freed, 1)
 
     def clear(self) -> None:
-        for held in (self.groups, self.pending, self.values, self.audience):
+        for held in (self.groups, self.pending, self.values):
             held.clear()
 
 

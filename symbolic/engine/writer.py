@@ -31,13 +31,14 @@ _WORD = re.compile(r"\w+")
 
 
 @lru_cache(maxsize=8192)
-def _compiled(source: str, names: tuple[str, ...]) -> tuple[CodeType, list[str]]:
-    """The function's code, and which of the names it takes as extra parameters."""
-    words = set(_WORD.findall(source))
-    used = [name for name in names if name in words]
-    source = source.replace("):", "".join(f", {name}" for name in used) + "):", 1)
+def _words(source: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(source))
+
+
+@lru_cache(maxsize=8192)
+def _compiled(source: str) -> CodeType:
     (code,) = (part for part in compile(source, "<rules>", "exec").co_consts if isinstance(part, CodeType))
-    return code, used
+    return code
 
 
 @lru_cache(maxsize=8192, typed=True)
@@ -95,5 +96,11 @@ class Writer:
         return "\n".join(self.lines)
 
     def build(self) -> Callable[..., Any]:
-        code, used = _compiled(self.source, tuple(self.names))
+        words = _words(source := self.source)
+        used = [name for name in self.names if name in words]
+        code = _compiled(source.replace("):", "".join(f", {name}" for name in used) + "):", 1))
         return FunctionType(code, _GLOBALS, None, tuple([self.names[name] for name in used]))
+
+    def build_unshared(self) -> Callable[..., Any]:
+        """With the values as globals, which cost a call nothing. The interpreter tunes such code to one set of them."""
+        return FunctionType(_compiled(self.source).replace(), _GLOBALS | self.names)

@@ -148,7 +148,7 @@ def test_memory_stays_flat_over_a_long_patrol(agent_for):
     corridor = Corridor(agent_for, [[0.001], [0.99], [0.4], [0.001]], patrol)
     corridor.run({"goal": {"find": "animals"}}, ticks=1)
     blocks = []
-    for ticks in (1500, 1500):  # the first fills the engine's bounded history
+    for ticks in (3000, 1500):  # the first fills the engine's bounded history, and compiles what is seldom used
         for _ in range(ticks // 50):
             corridor.looks, corridor.reports = [], []
             corridor.run(ticks=50)

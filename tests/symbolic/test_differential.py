@@ -11,7 +11,7 @@ from exgate.symbolic.engine.clock import Clock
 from exgate.symbolic.engine.derivation import RecursiveStratum
 from exgate.symbolic.engine.network import Network
 from tests.symbolic.oracles.generator import generate
-from tests.symbolic.oracles.lockstep import DisagreementError, compare_with_reference
+from tests.symbolic.oracles.lockstep import DisagreementError, compare_with_reference, events_of_two_lives
 from tests.symbolic.oracles.shrinking import shrink
 
 
@@ -24,6 +24,12 @@ def test_random_programs_agree_with_the_oracle(oracle, programs):
     assert counts["programs that fire"] > 0.7 * programs
     assert counts["programs that derive"] > 0.4 * programs
     assert counts["lapsed"] > programs / 2
+
+
+def test_an_engine_that_was_reset_repeats_a_new_one_event_for_event():
+    for seed in range(40):
+        first, second = events_of_two_lives(generate(seed))
+        assert first == second, seed
 
 
 def disagrees(case):

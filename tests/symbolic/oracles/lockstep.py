@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from copy import deepcopy
 
 from exgate.symbolic import Changed, Engine, Fired, RuleError, load_rules
@@ -47,6 +48,20 @@ def compare_with_reference(case):
     return lockstep.counts
 
 
+def events_of_two_lives(case):
+    """The events of the calls on a new engine, and of the same calls once it is reset."""
+    lockstep, lives = _Lockstep(case["program"]), []
+    calls = [call for call in case["calls"] if call[0] not in ("reload", "restore", "reset")]
+    for _ in range(2):
+        with suppress(UndecidedError):
+            for name, *arguments in calls:
+                getattr(lockstep, name)(*arguments)
+        lives.append(lockstep.events)
+        lockstep.events = []
+        lockstep.reset()
+    return lives
+
+
 class _Lockstep:
     def __init__(self, program):
         self.data = program
@@ -56,9 +71,11 @@ class _Lockstep:
         self.mirror = {}  # the engine's memory by id, kept from its events so that looking does not make it settle
         self.ids = {}  # the engine's id for each age
         self.saved = None
+        self.events = []
         self.counts = Counter()
 
     def replay(self, events):
+        self.events += events
         for event in events:
             if isinstance(event, Changed) and (fact := event.new or event.old)._type in self.reference.types:
                 agree("the fact that an event replaces", event.old, self.mirror.pop(fact._id, None))
