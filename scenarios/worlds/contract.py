@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sysconfig
 import traceback
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from exgate.agent.acting.actions import Action
+from exgate.agent.trace.records import as_line
 from exgate.errors import ExgateError, Location, RunError, suggest
 
 if TYPE_CHECKING:
@@ -122,6 +124,15 @@ class Episode:
         if self.ended:
             truth.append({"world.ended": {"truncated": not terminated}})
         self.truth = truth
+
+    def score(self) -> Score:
+        with guarding("the world's score broke"):
+            return Score(**{name: int(count) for name, count in vars(self.adapter.score()).items()})
+
+    def describe(self) -> dict[str, Any]:
+        with guarding("the world's description broke"):
+            truth: dict[str, Any] = json.loads(as_line(self.adapter.describe()))
+        return truth
 
     def close(self) -> None:
         self.adapter.env.close()

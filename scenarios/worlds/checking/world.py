@@ -104,8 +104,6 @@ class _Trial:
             yield Problem("actions", "every action was refused. If they need arguments, give examples in `actions`.")
         if not isinstance(score := adapter.score(), Score):
             yield Problem("score", f"`score` must return an exgate.scenarios.Score, not {brief(score)}.")
-        elif not _is_json(vars(score)):
-            yield Problem("score", f"the counts of a Score must be plain ints, not those of {score}.")
 
     def _step(self, actions: list[Action], *, may_be_refused: bool) -> Generator[Problem, None, bool]:
         """Yields problems, and returns whether the step was taken."""
@@ -145,7 +143,7 @@ class _Trial:
 
 
 def _state(episode: Episode) -> tuple[object, ...]:
-    return fingerprint(episode.frame), list(episode.facts), episode.truth, episode.ended
+    return fingerprint(episode.frame), _as_json([episode.facts, episode.truth]), episode.ended
 
 
 def _facts(method: str, facts: Sequence[FactData], engine: Engine | None) -> Iterator[Problem]:
@@ -158,8 +156,8 @@ def _facts(method: str, facts: Sequence[FactData], engine: Engine | None) -> Ite
             yield Problem("leak", f"`facts` gives {kind} to the agent. The truth belongs in `truth`.")
         elif method == "truth" and kind not in FACT_TYPES:
             yield Problem(method, f"`truth` gives the unknown type '{kind}'.{suggest(kind, FACT_TYPES)}")
-        elif not _is_json(fact):
-            yield Problem(method, f"`{method}` gives {fact}. Values must be plain and finite: use int() or .tolist().")
+        elif not _as_json(fact):
+            yield Problem(method, f"`{method}` gives {fact}. Values must be text, finite numbers or lists of them.")
         elif engine:
             try:
                 take_in(engine, fact)
@@ -172,7 +170,7 @@ def _is_fact(fact: object) -> bool:
 
 
 def _description(truth: Any) -> Iterator[Problem]:
-    if not isinstance(truth, dict) or not _is_json(truth):
+    if not isinstance(truth, dict) or not _as_json(truth):
         yield Problem("describe", f"`describe` must return a dict that JSON can hold, not {brief(truth)}.")
     elif "size" in truth:
         walls, places = truth.get("walls", ()), truth.get("places", ())
@@ -182,9 +180,9 @@ def _description(truth: Any) -> Iterator[Problem]:
             yield Problem("describe", f"each of a map's `places` needs the keys {', '.join(PLACE_KEYS)}.")
 
 
-def _is_json(value: object) -> bool:
+def _as_json(value: object) -> str | None:
+    """None for what a trace cannot hold. NumPy's numbers and arrays it can."""
     try:
-        json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
-        return False
-    return True
+        return json.dumps(value, allow_nan=False, default=lambda value: value.tolist())
+    except (AttributeError, TypeError, ValueError):
+        return None
