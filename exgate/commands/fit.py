@@ -29,6 +29,10 @@ STAGES = {
     "labels": "Making clutter",
     "clutter": "Looking at clutter",
     "gates": "Training the gates",
+    **{f"rehearsal-{fold}": f"Leaving classes out, {fold} of 3" for fold in (1, 2, 3)},
+    "others": "Reading other things",
+    "examiner": "Training the examiner",
+    "strangers": "Reading left-out things",
     "validation": "Looking at held-out pictures",
     "trials": "Calibrating",
     "saving": "Saving",
@@ -46,6 +50,9 @@ def fit(
         Option(help="small-cnn, a Hugging Face name or a folder. Default: DINOv2; small-cnn for thumbnails."),
     ] = None,
     categories: Annotated[Path | None, Option(help="A YAML, JSON or CSV file of each category's classes.")] = None,
+    others: Annotated[
+        str | None, Option(help="Labelled pictures of other things, to learn to refuse their like.")
+    ] = None,
     groups: Annotated[int | None, Option(help="How many categories to propose when the data has none.")] = None,
     background: Annotated[str | None, Option(help="The class that means no object. Default: background.")] = None,
     side: Annotated[int | None, Option(help="The network's input, in pixels each way.")] = None,
@@ -86,7 +93,7 @@ def fit(
         def progress(stage: str, done: int, total: int) -> None:
             show(STAGES[stage], done, total)
 
-        card = fit_model(dataset, out, recipe, overwrite=force, device=device, progress=progress)
+        card = fit_model(dataset, out, recipe, others=others, overwrite=force, device=device, progress=progress)
     seconds = round(time.monotonic() - started, 1)
     if as_json:
         facts = card.model_dump(mode="json", include={"classes", "categories", "side"})
@@ -117,9 +124,9 @@ def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     else:
         reason = "The gates did not beat masking" if training["recipe"]["gates"] else "No gates were trained"
         yield f"\n{reason}, so a cue only masks."
-    yield f"Of objects whose class is left out, {training['strangers_seen']:.0%} are still seen under some cue."
-    if card.calibration.cued_likeness is not None:
-        yield "A small CNN cannot refuse more and still see its targets. A pretrained --backbone can."
+    yield f"The bar against never-trained classes lets about {card.calibration.strangers:.0%} of their objects be seen."
     if (training["validation"]["clean"]["targets_seen"] or 0) < FEW_SEEN:
         yield "Many targets are answered 'unknown'. Add pictures, merge look-alike classes, or raise --strangers."
+        if training["recipe"]["epochs"] and not training["other_classes"]:
+            yield "The small CNN tells strangers apart poorly. Give it --others, or use a pretrained --backbone."
     yield "These pictures also set the thresholds. Measure on others with `exgate eval`."

@@ -76,7 +76,7 @@ def _by_gates_alone(scores: Scores, cued: Flags) -> Decisions:
         guess=guess,
         confidence=confidence,
         presence=presence,
-        likeness=top,
+        familiarity=top,
         named=top,
     )
 

@@ -58,7 +58,7 @@ class NoCue:
     calibration: Calibration
     unknown_rejected: Estimate | None
     known_kept: Separation | None
-    """Known objects against never-trained ones, by likeness to the likeliest class."""
+    """Known objects against never-trained ones, by familiarity as the likeliest class."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def _no_cue(trials: Trials, decisions: Decisions, related: Flags) -> NoCue:
         naming=_naming(trials, decisions, known, related),
         calibration=_calibration(decisions.confidence[known], true[known], trials.picture[known]),
         unknown_rejected=proportion(~decisions.seen[first & ~known]),
-        known_kept=_separation(decisions.likeness[first], known[first], trials.picture[first]),
+        known_kept=_separation(decisions.familiarity[first], known[first], trials.picture[first]),
     )
 
 

@@ -54,14 +54,24 @@ class Detector(Section):
         return self.gate_share > 0 or any(name.startswith("gated") for name in self.presence.weights)
 
 
+class Familiarity(Section):
+    """What tells an object of a class from a stranger, an object of a class that was never trained."""
+
+    weighing: Logistic
+    """From a class's signals to how familiar the picture is as one of that class."""
+    bars: Thresholds
+    """The familiarity that strangers reach at each of `RATES`."""
+
+    @property
+    def needs_examiner(self) -> bool:
+        return "examiner" in self.weighing.weights
+
+
 class Calibration(Section):
     false_alarms: Rate
-    strangers: Rate
-    """The share of objects from never-trained classes that may be `seen`."""
-    likeness: Thresholds
-    """The likeness to a class that such objects reach at each of `RATES`."""
-    cued_likeness: float | None = None
-    """A lower bar for answers to a cue, which a network trained from scratch may need to see most of its targets."""
+    strangers: float = Field(gt=0, le=1)
+    """The share of objects from never-trained classes that may be `seen`. With 1 there is no bar."""
+    familiarity: Familiarity
     uncued: Logistic
     """That the top class is right."""
     gated: Detector

@@ -8,14 +8,24 @@ from numpy.typing import NDArray
 
 from exgate.errors import InputError
 from exgate.perception.runtime.card import RATES, Attention, Card, Detector, Logistic
-from exgate.perception.runtime.signals import Flags, Floats, Scores, Signals, cued_signals, membership, uncued_signals
+from exgate.perception.runtime.signals import (
+    NEVER,
+    Flags,
+    Floats,
+    Scores,
+    Signals,
+    class_signals,
+    cued_signals,
+    membership,
+    uncued_signals,
+)
 
 
 @dataclass(frozen=True)
 class Decisions:
     """Arrays of one shape, with the meanings of `Percept`'s fields. What is neither seen nor unknown is absent.
 
-    guess: a class index. likeness: of the picture to that class; below a threshold, the answer is `unknown`.
+    guess: a class index. familiarity: of the picture as that class; below the bar, the answer is `unknown`.
     named: the probability that the guess is right, whatever the status.
     """
 
@@ -24,7 +34,7 @@ class Decisions:
     guess: NDArray[np.intp]
     confidence: Floats
     presence: Floats
-    likeness: Floats
+    familiarity: Floats
     named: Floats
 
 
@@ -38,11 +48,8 @@ class Decider:
         false_alarms = checked_rate("false alarms", false_alarms, calibration.false_alarms)
         self._detectors = {"gated": calibration.gated, "masked": calibration.masked, "none": calibration.none}
         self._thresholds = {name: thresholds_at(false_alarms, detector) for name, detector in self._detectors.items()}
-        self._least_likeness = threshold_at(
-            checked_rate("strangers", strangers, calibration.strangers), calibration.likeness
-        )
-        lowered = calibration.cued_likeness if strangers is None else None
-        self._least_cued_likeness = self._least_likeness if lowered is None else lowered
+        strangers = checked_rate("strangers", strangers, calibration.strangers, most=1)
+        self._bar = -np.inf if strangers == 1 else threshold_at(strangers, calibration.familiarity.bars)
         self._background = card.classes.index(card.background) if card.background in card.classes else -1
 
     def cued(self, scores: Scores, attention: Attention) -> Decisions:
@@ -53,18 +60,27 @@ class Decider:
         odds = presence_odds(detector, signals, scores.cues)
         presence = sigmoid(odds)
         there = (odds > 0) & self.members[rows, signals.guess]
-        seen = there & (odds > self._thresholds[attention][rows]) & (signals.likeness > self._least_cued_likeness)
+        familiarity = np.take_along_axis(self._familiarity(scores), signals.guess, 1)
+        seen = there & (odds > self._thresholds[attention][rows]) & (familiarity > self._bar)
         named = presence * sigmoid(log_odds(detector.naming, signals.naming))
         confidence = np.where(seen, named, np.where(there, presence, 1 - presence))
-        return Decisions(seen, there & ~seen, signals.guess, confidence, presence, signals.likeness, named)
+        return Decisions(seen, there & ~seen, signals.guess, confidence, presence, familiarity, named)
 
     def uncued(self, scores: Scores) -> Decisions:
         """Each (pictures,). `presence` is that of the top class."""
         signals = uncued_signals(scores)
         right = sigmoid(log_odds(self.card.calibration.uncued, signals.naming))
         there = signals.guess != self._background
-        seen = there & (signals.likeness > self._least_likeness)
-        return Decisions(seen, there & ~seen, signals.guess, right, right, signals.likeness, right)
+        familiarity = self._familiarity(scores)[np.arange(len(there)), signals.guess]
+        seen = there & (familiarity > self._bar)
+        return Decisions(seen, there & ~seen, signals.guess, right, right, familiarity, right)
+
+    def _familiarity(self, scores: Scores) -> Floats:
+        """(pictures, classes). Nothing is familiar where a model's examiner was not asked."""
+        familiarity = self.card.calibration.familiarity
+        if familiarity.needs_examiner and scores.examined is None:
+            return np.full_like(scores.uncued, NEVER)
+        return log_odds(familiarity.weighing, class_signals(scores))
 
 
 def presence_odds(detector: Detector, signals: Signals, cues: Sequence[str]) -> Floats:
@@ -97,7 +113,7 @@ def threshold_at(rate: float, thresholds: Sequence[float]) -> float:
     return float(np.interp(np.log(rate), np.log(RATES), thresholds))
 
 
-def checked_rate(name: str, given: float | None, default: float) -> float:
-    if given is not None and not RATES[0] <= given <= RATES[-1]:
-        raise InputError(f"the rate of {name} is a fraction from {RATES[0]} to {RATES[-1]}, such as 0.02, not {given}.")
+def checked_rate(name: str, given: float | None, default: float, most: float = RATES[-1]) -> float:
+    if given is not None and not RATES[0] <= given <= most:
+        raise InputError(f"the rate of {name} is a fraction from {RATES[0]} to {most}, such as 0.02, not {given}.")
     return default if given is None else given

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import Picture
-from exgate.perception.runtime.folder import GRAPH_FILE
+from exgate.perception.runtime.folder import EXAMINER_FILE, GRAPH_FILE
 from exgate.perception.runtime.signals import Floats
+
+EXAMINED_AT_ONCE = 16  # pictures: more would spill out of the processor's cache
 
 
 class OnnxGraph:
@@ -58,3 +60,12 @@ class OnnxGraph:
 class OnnxNetwork(OnnxGraph):
     def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> list[Floats]:
         return self.run(pictures=pictures, gain=gain, shift=shift)
+
+
+class OnnxExaminer(OnnxGraph):
+    def __init__(self, folder: Path, threads: int | None, device: str | None) -> None:
+        super().__init__(folder, threads, device, EXAMINER_FILE)
+
+    def __call__(self, pictures: Picture) -> Floats:
+        starts = range(0, len(pictures), EXAMINED_AT_ONCE)
+        return np.concatenate([self.run(pictures=pictures[start : start + EXAMINED_AT_ONCE])[0] for start in starts])

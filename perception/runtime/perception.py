@@ -73,6 +73,10 @@ class Perception:
         card = read_card(folder)
         decider = Decider(card, false_alarms, strangers)
         scorer = _open_scorer(folder, card, _open_network(folder, card, runtime, threads, device))
+        if card.calibration.familiarity.needs_examiner:
+            from exgate.perception.runtime.onnx_network import OnnxExaminer
+
+            scorer = replace(scorer, examiner=OnnxExaminer(folder, threads, device if runtime == "onnx" else None))
         return cls(scorer, decider, attention, forced_choice)
 
     def see(self, frame: Frame, cue: Cue = None, *, channels: Channels = "rgb") -> list[Percept]:
@@ -121,14 +125,19 @@ class Perception:
         """The frame as the network takes it: (side, side, 3) uint8 RGB."""
         return prepare(frame, self.card.side, channels)
 
-    def scores(self, pictures: Picture, cues: Sequence[str] = (), *, gates: bool = True) -> Scores:
-        """The network's outputs for a stack of prepared pictures, uncued and under each cue."""
+    def scores(
+        self, pictures: Picture, cues: Sequence[str] = (), *, gates: bool = True, examine: bool = True
+    ) -> Scores:
+        """The network's outputs for a stack of prepared pictures, uncued and under each cue.
+
+        Without `examine`, a model's examiner is skipped. Its probabilities and guesses stay, but nothing is `seen`.
+        """
         for cue in cues:
             self.card.category_index(cue)
         side = self.card.side
         if pictures.shape[1:] != (side, side, 3) or pictures.dtype != np.uint8 or not len(pictures):
             raise InputError(f"scores takes a stack of (side, side, 3) = ({side}, {side}, 3) uint8 pictures.")
-        scores = self._scorer(pictures, cues, gates=gates)
+        scores = self._scorer(pictures, cues, gates=gates, examine=examine)
         if scores.uncued.shape[1] != len(self.classes):
             raise InputError("the model's network and its card have different classes. Restore it or fit again.")
         return scores

@@ -22,8 +22,9 @@ class Scorer:
     categories: Sequence[str]
     gain: Floats
     shift: Floats
+    examiner: Callable[[Picture], Floats] | None = None
 
-    def __call__(self, pictures: Picture, cues: Sequence[str], *, gates: bool = True) -> Scores:
+    def __call__(self, pictures: Picture, cues: Sequence[str], *, gates: bool = True, examine: bool = True) -> Scores:
         """Without `gates`, only the uncued pass runs, and it stands for the gated ones."""
         rows = [self.categories.index(cue) for cue in cues] if gates else []
         gain = np.concatenate([np.ones_like(self.gain[:1]), self.gain[rows]])
@@ -32,4 +33,7 @@ class Scorer:
         parts = [self.network(pictures[start : start + step], gain, shift) for start in range(0, len(pictures), step)]
         scores, likeness, *tokens = (np.concatenate(outputs, axis=1) for outputs in zip(*parts, strict=True))
         gated = scores[1:] if gates else scores.repeat(len(cues), axis=0)
-        return Scores(tuple(cues), scores[0], likeness[0], gated.swapaxes(0, 1), tokens[0][0] if tokens else None)
+        examined = self.examiner(pictures) if self.examiner and examine else None
+        return Scores(
+            tuple(cues), scores[0], likeness[0], gated.swapaxes(0, 1), tokens[0][0] if tokens else None, examined
+        )

@@ -21,7 +21,7 @@ class Scores:
 
     uncued: (pictures, classes) logits. likeness: (pictures, classes), a scaled cosine of the uncued features to each
     class's mean. gated: (pictures, cues, classes) logits. tokens: (pictures, tokens, channels), a transformer's last
-    layer with no cue.
+    layer with no cue. examined: (pictures, classes), the examiner's log odds of each class against other things.
     """
 
     cues: tuple[str, ...]
@@ -29,12 +29,15 @@ class Scores:
     likeness: Floats
     gated: Floats
     tokens: Floats | None = None
+    examined: Floats | None = None
 
     @staticmethod
     def joined(parts: "Sequence[Scores]") -> "Scores":
         """The pictures of all parts, which have the same cues. The tokens are left behind."""
         arrays = zip(*((part.uncued, part.likeness, part.gated) for part in parts), strict=True)
-        return Scores(parts[0].cues, *map(np.concatenate, arrays))
+        uncued, likeness, gated = map(np.concatenate, arrays)
+        examined = [part.examined for part in parts if part.examined is not None]
+        return Scores(parts[0].cues, uncued, likeness, gated, None, np.concatenate(examined) if examined else None)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,6 @@ class Signals:
     """Arrays of one shape. `guess` is a class index; `presence` and `naming` are inputs to a `Logistic`."""
 
     guess: NDArray[np.intp]
-    likeness: Floats
     naming: dict[str, Floats]
     presence: dict[str, Floats]
 
@@ -52,11 +54,20 @@ def membership(classes: Sequence[str], categories: Mapping[str, Sequence[str]]) 
     return np.array([np.isin(classes, members) for members in categories.values()])
 
 
+def class_signals(scores: Scores) -> dict[str, Floats]:
+    """Each (pictures, classes): what familiarity is weighed from. No cue changes them."""
+    signals = {"likeness": scores.likeness, "score": scores.uncued}
+    if scores.examined is not None:
+        any_class = np.broadcast_to(_log_sum_exp(scores.examined)[:, None], scores.examined.shape)
+        signals |= {"examiner": scores.examined, "examiner_any": any_class}
+    return signals
+
+
 def uncued_signals(scores: Scores) -> Signals:
     """Each (pictures,)."""
     guess, odds = _best(scores.uncued)
     likeness = _pick(scores.likeness, guess)
-    return Signals(guess, likeness, {"odds": odds, "likeness": likeness}, {})
+    return Signals(guess, {"odds": odds, "likeness": likeness}, {})
 
 
 def cued_signals(scores: Scores, cued: Flags, attention: Attention, gate_share: float) -> Signals:
@@ -78,7 +89,7 @@ def cued_signals(scores: Scores, cued: Flags, attention: Attention, gate_share: 
         inside = (1 - gate_share) * inside + gate_share * gated
     guess, odds = _best(inside)
     likeness = np.take_along_axis(scores.likeness, guess, 1)
-    return Signals(guess, likeness, {"odds": odds, "likeness": likeness}, presence)
+    return Signals(guess, {"odds": odds, "likeness": likeness}, presence)
 
 
 def _ignoring_the_cue(scores: Scores, cued: Flags) -> Signals:
@@ -86,9 +97,11 @@ def _ignoring_the_cue(scores: Scores, cued: Flags) -> Signals:
     top = uncued_signals(scores)
     hit = cued.T[top.guess].astype(np.float32)
     guess = top.guess[:, None].repeat(len(cued), axis=1)
-    likeness, odds = (values[:, None].repeat(len(cued), axis=1) for values in (top.likeness, top.naming["odds"]))
+    likeness, odds = (
+        values[:, None].repeat(len(cued), axis=1) for values in (top.naming["likeness"], top.naming["odds"])
+    )
     presence = {"hit": hit, "hit_odds": hit * odds, "hit_likeness": hit * likeness, "miss_odds": (1 - hit) * odds}
-    return Signals(guess, likeness, {"odds": odds, "likeness": likeness}, presence)
+    return Signals(guess, {"odds": odds, "likeness": likeness}, presence)
 
 
 def _best(scores: Floats) -> tuple[NDArray[np.intp], Floats]:

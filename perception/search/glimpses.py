@@ -29,7 +29,8 @@ class Sight:
     def glimpse(self, places: Sequence[int], cues: Sequence[str], *, gates: bool) -> Scores:
         side = self.eyes.card.side
         boxes = widened(self.survey.windows[list(places)], self.context, *self.image.size)
-        return self.eyes.scores(np.stack([cut(self.image, box, (side, side)) for box in boxes]), cues, gates=gates)
+        pictures = np.stack([cut(self.image, box, (side, side)) for box in boxes])
+        return self.eyes.scores(pictures, cues, gates=gates, examine=False)
 
     def signals(self, places: Sequence[int], scores: Scores, *, gates: bool) -> dict[str, Floats]:
         """Each (places, cues): what a `Confirmation` weighs."""

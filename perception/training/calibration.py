@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Logistic
-from exgate.perception.runtime.decision import log_odds, presence_odds, threshold_at, thresholds_at
+from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Familiarity, Logistic
+from exgate.perception.runtime.decision import log_odds, presence_odds, thresholds_at
 from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, Signals, cued_signals, uncued_signals
-from exgate.perception.training.recipe import SMALL_CNN, Recipe
+from exgate.perception.training.recipe import Recipe
 
 GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
 OFFSET_PRIOR = 4.0  # one over the variance of the categories' offsets
 FEWEST_WINS = 8
 STRANGERS = 0.05  # by default
-LEAST_SEEN = 0.86  # of clean targets: see `_lowered_bar`
 
 
 @dataclass(frozen=True)
@@ -48,21 +47,18 @@ class Trials:
         return [kind[:, None] for kind in (~self.overlaid, self.overlaid) if kind.any()]
 
 
-def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | None) -> Calibration:
-    """members: (categories, classes)."""
+def calibrate(
+    trials: Trials, members: Flags, recipe: Recipe, background: int | None, familiarity: Familiarity | None = None
+) -> Calibration:
+    """members: (categories, classes). Without a `familiarity`, the features must owe nothing to the classes."""
     everything = replace(trials, asked=np.ones_like(trials.asked))
     unfamiliar = leaving_classes_out(everything, background)
     masked = _detector(everything, unfamiliar, members, "masked")
     top = uncued_signals(trials.scores)
-    likeness = _likeness_bars(trials, unfamiliar)
-    strangers = recipe.strangers or STRANGERS
-    may_lower = recipe.backbone == SMALL_CNN and recipe.strangers is None
-    bar = threshold_at(strangers, likeness)
     return Calibration(
         false_alarms=recipe.false_alarms,
-        strangers=strangers,
-        likeness=likeness,
-        cued_likeness=_lowered_bar(trials, members, masked, recipe.false_alarms, bar) if may_lower else None,
+        strangers=recipe.strangers or STRANGERS,
+        familiarity=familiarity or _by_likeness(trials, unfamiliar),
         uncued=fit_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
         masked=masked,
         none=_detector(everything, unfamiliar, members, "none"),
@@ -72,35 +68,17 @@ def calibrate(trials: Trials, members: Flags, recipe: Recipe, background: int | 
     )
 
 
-def _likeness_bars(trials: Trials, unfamiliar: Trials) -> tuple[float, ...]:
-    """The likeness that never-trained objects reach at each of `RATES`.
+def _by_likeness(trials: Trials, unfamiliar: Trials) -> Familiarity:
+    """A frozen backbone with one class's mean taken away is exactly a model that was never trained on that class.
 
     A few classes that are far apart say little of the strangers between them, so the bar for a low rate is at least
     halfway from a left-out object to a known one.
     """
-    left_out = uncued_signals(unfamiliar.scores).likeness
+    left_out = uncued_signals(unfamiliar.scores).naming["likeness"]
     known = trials.scores.likeness[trials.contents & ~trials.overlaid[:, None]]
     halfway = (np.median(left_out) + np.median(known)) / 2
-    return tuple(
-        np.maximum(exceeded_at_rates(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1)).tolist()
-    )
-
-
-def _lowered_bar(trials: Trials, members: Flags, masked: Detector, false_alarms: float, bar: float) -> float | None:
-    """The likeness at which `LEAST_SEEN` of the clean targets are seen, if that is below `bar`.
-
-    A network that has met only its own classes knows a category far better than it knows a stranger. At the usual
-    bar it could answer `unknown` to half of what it was asked to find.
-    """
-    signals = cued_signals(trials.scores, members, "masked", 0)
-    detected = presence_odds(masked, signals, trials.scores.cues) > thresholds_at(false_alarms, masked)
-    targets = trials.present(members) & ~trials.overlaid[:, None]
-    if not (targets & detected).any():
-        return None
-    # However few are detected, the least alike of them are still refused.
-    refused = max(0.02, 1 - LEAST_SEEN / detected[targets].mean())
-    lowered = float(np.quantile(signals.likeness[targets & detected], refused))
-    return lowered if lowered < bar else None
+    bars = np.maximum(exceeded_at_rates(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1))
+    return Familiarity(weighing=Logistic(weights={"likeness": 1}), bars=tuple(bars.tolist()))
 
 
 def leaving_classes_out(trials: Trials, background: int | None) -> Trials:

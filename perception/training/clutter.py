@@ -23,6 +23,10 @@ class Examples:
     def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> "Examples":
         return Examples(self.pictures[rows], self.contents[rows])
 
+    def at_most(self, count: int) -> "Examples":
+        """The first `count` pictures of each class. Each must show one."""
+        return self[(self.contents.cumsum(0) * self.contents).sum(1) <= count]
+
 
 def cluttered(
     clean: Examples, rows: NDArray[np.intp], random: np.random.Generator, *, overlaid: float, flip: bool

@@ -50,6 +50,6 @@ class Recipe(Choices):
     """The share of the training pictures that is held out to calibrate."""
     false_alarms: float = Field(default=0.015, ge=RATES[0], le=RATES[-1])
     """The share of pictures without the cued category that may be `seen`."""
-    strangers: float | None = Field(default=None, ge=RATES[0], le=RATES[-1])
-    """The share of objects from never-trained classes that may be `seen`."""
+    strangers: float | None = Field(default=None, ge=RATES[0], le=1)
+    """The share of objects from never-trained classes that may be `seen`. Give 1 where none can appear."""
     seed: int = Field(default=0, ge=0, lt=2**63)

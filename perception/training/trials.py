@@ -7,20 +7,24 @@ import torch
 
 from exgate.perception.runtime.card import Card
 from exgate.perception.runtime.decision import Decider
+from exgate.perception.runtime.onnx_network import OnnxExaminer
 from exgate.perception.runtime.signals import Flags, Scores, cued_signals, uncued_signals
-from exgate.perception.training.calibration import Trials, leaving_classes_out
+from exgate.perception.training.calibration import Trials
 from exgate.perception.training.clutter import Examples, cluttered
+from exgate.perception.training.recipe import Recipe
 from exgate.perception.training.staged import Staged
 
 FEWEST_OVERLAID = 250
 ABSENT_CUES = 1  # a picture
 
 
-def hold_trials(staged: Staged, clean: Examples, members: Flags, seed: int, *, clutter: bool, gates: bool) -> Trials:
-    """Each picture as it is and, with `clutter`, at least once overlaid with another."""
-    random = np.random.default_rng([seed, 2])
+def hold_trials(
+    staged: Staged, clean: Examples, members: Flags, recipe: Recipe, examiner: OnnxExaminer | None
+) -> Trials:
+    """Each picture as it is and, where the recipe has clutter, at least once overlaid with another."""
+    random, gates = np.random.default_rng([recipe.seed, 2]), recipe.gates
     shown = clean
-    if clutter:
+    if recipe.clutter:
         count = max(len(clean), min(FEWEST_OVERLAID, 4 * len(clean))) if gates else len(clean)
         blends = cluttered(clean, np.arange(count) % len(clean), random, overlaid=1, flip=False)
         shown = Examples(*(np.concatenate([vars(clean)[part], vars(blends)[part]]) for part in vars(clean)))
@@ -36,15 +40,10 @@ def hold_trials(staged: Staged, clean: Examples, members: Flags, seed: int, *, c
     uncued, likeness = readings[cues == 0].swapaxes(0, 1)
     gated = uncued[:, None].repeat(len(members), axis=1)
     gated[asked] = readings[cues > 0, 0]
-    scores = Scores(tuple(staged.gated.categories), uncued, likeness, gated)
+    scores = Scores(
+        tuple(staged.gated.categories), uncued, likeness, gated, examined=examiner and examiner(shown.pictures)
+    )
     return Trials(scores, contents, np.arange(len(shown)) >= len(clean), asked)
-
-
-def strangers_seen(card: Card, trials: Trials) -> float:
-    """The share of objects that some cue gets `seen` once their own class is left out of the model."""
-    background = card.classes.index(card.background) if card.background else None
-    decisions = Decider(card).cued(leaving_classes_out(trials, background).scores, "masked")
-    return round(float(decisions.seen.any(1).mean()), 4)
 
 
 def summarise(card: Card, trials: Trials) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from exgate.errors import InputError, Location
 from exgate.perception.runtime.folder import (
     CARD_FILE,
+    EXAMINER_FILE,
     GATES_FILE,
     GRAPH_FILE,
     GUIDE_CARD_FILE,
@@ -24,7 +25,7 @@ from exgate.perception.runtime.folder import (
 )
 from exgate.perception.training.loop import Progress
 
-MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE, GUIDE_GRAPH_FILE, GUIDE_CARD_FILE)
+MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE, EXAMINER_FILE, GUIDE_GRAPH_FILE, GUIDE_CARD_FILE)
 LANGUAGE_FILES = ("backbone.onnx", "backbone.safetensors", "step.onnx")
 
 

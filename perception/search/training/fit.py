@@ -20,6 +20,7 @@ from exgate.perception.networks.cued import load_backbone
 from exgate.perception.runtime.card import Card, read_card
 from exgate.perception.runtime.folder import (
     CARD_FILE,
+    EXAMINER_FILE,
     GATES_FILE,
     GRAPH_FILE,
     GUIDE_CARD_FILE,
@@ -86,8 +87,9 @@ def fit_guide(
         teaching = Teaching(dataset, lesson, lesson.supervision(dataset), recipe, given, workspace, device)
         network, held_out = teaching.from_objects() if teaching.supervision == "objects" else teaching.from_scenes()
         with workspace.publishing(folder) as new:
-            for name in (CARD_FILE, WEIGHTS_FILE, GATES_FILE, GRAPH_FILE):
-                shutil.copyfile(teaching.model / name, new / name)
+            for name in (CARD_FILE, WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, EXAMINER_FILE):
+                if name != EXAMINER_FILE or (teaching.model / name).exists():
+                    shutil.copyfile(teaching.model / name, new / name)
             _export(network, len(read_card(new).categories), held_out[0], new)
             card = teaching.calibrate(new, network.trunk.size, held_out)
             (new / GUIDE_CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")

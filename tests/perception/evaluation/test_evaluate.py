@@ -61,7 +61,7 @@ class Eyes:
             guess=guess,
             confidence=sure,
             presence=level,
-            likeness=level,
+            familiarity=level,
             named=sure,
         )
 

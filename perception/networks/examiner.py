@@ -1,0 +1,50 @@
+"""A second, small network that has met other things, and so can tell a model's classes from them."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from exgate.perception.networks.backbones import open_backbone
+
+BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
+SIDE = 96
+FROZEN_STAGES, STAGES = 2, 5  # the lowest take half the time to train, and the highest hold most of the weights
+HEAD_WIDTH = 256
+
+
+class Examiner(nn.Module):
+    """The lower stages of a pretrained MobileNetV3, with an output for each class and for each kind of other thing."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, classes: int, others: int) -> None:
+        super().__init__()
+        backbone = open_backbone(BACKBONE, SIDE)
+        mobile: Any = backbone.network.model
+        self.classes = classes
+        self.frozen = nn.Sequential(mobile.conv_stem, mobile.bn1, mobile.blocks[:FROZEN_STAGES]).requires_grad_(False)
+        self.tuned = mobile.blocks[FROZEN_STAGES:STAGES]
+        self.head = nn.Sequential(
+            nn.Conv2d(mobile.blocks[STAGES][0].conv_pw.in_channels, HEAD_WIDTH, 1, bias=False),
+            nn.BatchNorm2d(HEAD_WIDTH),
+            nn.Hardswish(),
+            nn.AdaptiveAvgPool2d(1),
+            nn.Conv2d(HEAD_WIDTH, classes + others, 1),
+            nn.Flatten(),
+        )
+        self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
+        self.register_buffer("spread", 255 * torch.tensor(backbone.std).view(3, 1, 1))
+
+    def scores(self, pictures: Tensor) -> Tensor:
+        """pictures: (batch, side, side, 3) uint8 -> (batch, classes + others) logits."""
+        normalised = (pictures.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+        scores: Tensor = self.head(self.tuned(self.frozen(functional.interpolate(normalised, SIDE, mode="bilinear"))))
+        return scores
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """(batch, classes): the log odds of each class against all other things."""
+        scores = self.scores(pictures)
+        return scores[:, : self.classes] - scores[:, self.classes :].logsumexp(1, keepdim=True)
