@@ -1,6 +1,7 @@
 """Times exgate and CLIPS side by side: `python -m benchmarks.rules_speed [WORD ...]` runs the rows with those words.
 
 Times are the thread's CPU time. The engines take turns in blocks of steps, so both meet the same state of the machine.
+Each round of a row has a process of its own, so that no row inherits another's heap.
 """
 
 import gc
@@ -8,11 +9,12 @@ import resource
 import statistics
 import sys
 import time
+from multiprocessing import get_context
 
 from benchmarks.rules_speed import workloads
 from benchmarks.rules_speed.drivers import Clips, Exgate
 
-BLOCK, REPEATS = 1000, 21
+BLOCK, REPEATS, ROUNDS = 1000, 7, 3
 WARM_UP = 0.1  # the share of steps that is reported apart: exgate compiles and tunes a rule when it is first used
 
 AGAINST_CLIPS = [
@@ -46,8 +48,9 @@ def time_steps(runs):
     return seconds, results
 
 
-def compare(workload):
-    ours, theirs = [], []
+def play_round(row):
+    """Our seconds and those of CLIPS, by measure."""
+    workload, ours, theirs = AGAINST_CLIPS[row], [], []
     for _ in range(REPEATS if workload.steps == 1 else 1):
         engines = Exgate(workload), Clips(workload)
         seconds, results = time_steps([(engine, workload) for engine in engines])
@@ -65,9 +68,17 @@ def compare(workload):
             "99th percentile": lambda times: statistics.quantiles(times[first:], n=100)[-1],
             f"mean of the first {first}": lambda times: statistics.mean(times[:first]),
         }
-    for name, measure in measures.items():
-        a, b = measure(ours), measure(theirs)
-        print(f"| {workload.name} | {name} | {a * 1e6:,.0f} µs | {b * 1e6:,.0f} µs | {a / b:.2f} |", flush=True)
+    return {name: (measure(ours), measure(theirs)) for name, measure in measures.items()}
+
+
+def compare(row):
+    with get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        rounds = pool.map(play_round, [row] * ROUNDS, chunksize=1)
+    for name in rounds[0]:
+        low, *_, high = ordered = sorted((one[name] for one in rounds), key=lambda pair: pair[0] / pair[1])
+        a, b = ordered[ROUNDS // 2]
+        ratios = f"{a / b:.2f} ({low[0] / low[1]:.2f}-{high[0] / high[1]:.2f})"
+        print(f"| {AGAINST_CLIPS[row].name} | {name} | {a * 1e6:,.0f} µs | {b * 1e6:,.0f} µs | {ratios} |", flush=True)
 
 
 def idle():
@@ -111,14 +122,14 @@ def memory():
 def main(words):
     if words == ["memory"]:
         return memory()
+    print("| Work | Measure | exgate | CLIPS | Ratio: median round (range) |\n|---|---|---|---|---|")
+    for row, workload in enumerate(AGAINST_CLIPS):
+        if not words or any(word in workload.name for word in words):
+            compare(row)
     if not words or "loading" in words:
         loading()
     if not words or "idle" in words:
         idle()
-    print("| Work | Measure | exgate | CLIPS | Ratio |\n|---|---|---|---|---|")
-    for workload in AGAINST_CLIPS:
-        if not words or any(word in workload.name for word in words):
-            compare(workload)
     return None
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.engine.events import DERIVED
 from exgate.symbolic.engine.facts import Row
+from exgate.symbolic.engine.limits import too_many
 from exgate.symbolic.engine.tables import Cause, Table
 from exgate.symbolic.language.types import FactType
 
@@ -104,7 +105,7 @@ class DerivedTable(Table):
         """Bring the rows of a table that is not recursive in line with their supports."""
         network = self.network
         if len(self.supports) > network.max_facts:
-            raise network.overflow(network.too_many(self))
+            raise network.overflow(too_many(self))
         network.derived += self.publish_rows(self.pending) * self.is_logged
         self.pending.clear()
 
@@ -171,7 +172,7 @@ class RecursiveStratum:
         """Take the pending values that have a support and no row."""
         stored, inner, outer, pending = table.by_values, table.inner_supports, table.supports, table.pending
         if len(stored) > self.network.max_facts:
-            raise self.network.overflow(self.network.too_many(table))
+            raise self.network.overflow(too_many(table))
         if self.has_doubted or not stored.keys().isdisjoint(pending):
             batch = {v: cause for v, cause in pending.items() if v not in stored and (v in inner or v in outer)}
         else:

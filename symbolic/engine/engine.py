@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import gc
 import json
-import os
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exgate.errors import InputError, Location, RunError, suggest
+from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.engine.derivation import DerivedTable
-from exgate.symbolic.engine.events import DERIVED, OUTSIDE, Event, Fired, Journal
-from exgate.symbolic.engine.facts import Fact, Row
+from exgate.symbolic.engine.events import OUTSIDE, Event, Fired, Journal
+from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.engine.failures import only_derived
+from exgate.symbolic.engine.limits import MAX_FACTS, MAX_FIRINGS, check_sizes, unsettled
 from exgate.symbolic.engine.network import Network
 from exgate.symbolic.engine.profiling import Profiler, RuleProfile
 from exgate.symbolic.engine.queries import answer
-from exgate.symbolic.engine.snapshots import FORMAT, Snapshot, apply_snapshot, take_snapshot
-from exgate.symbolic.engine.tables import Cause, Table
+from exgate.symbolic.engine.snapshots import Snapshot, apply_snapshot, log_differences, save_snapshot, take_snapshot
+from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
 
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
     from exgate.symbolic.explain.explainer import Explainer
     from exgate.symbolic.explain.reasons import Reason
 
-MAX_FIRINGS = 1_000_000
-MAX_FACTS = 2_000_000
 HISTORY = 10_000
 SHORTEST_HISTORY = 200  # enough to name the rules of a loop
 BATCH = 8192  # firings between two looks at the limits
@@ -227,7 +224,7 @@ class Engine:
                     gc.unfreeze()
                 gc.enable()
         if fired == most and firings is None and not network.is_halted and self.agenda():
-            raise self._loop_error()
+            raise unsettled(network, self.max_firings)
         self._runs += 1
         if self._runs % RUNS_BETWEEN_LOOKS == 0 or network.clock.last_id > self._ids_at_sweep + BATCH:
             self._check_sizes(0)
@@ -238,22 +235,7 @@ class Engine:
         network = self._network
         network.sweep(waiting_allowed)
         self._ids_at_sweep = network.clock.last_id
-        if network.clock.last_id > network.max_facts:
-            for table in network.tables.values():
-                if len(table.by_id) > network.max_facts:
-                    raise network.too_many(table)
-
-    def _loop_error(self) -> RunError:
-        latest = [event.rule for event in self.history() if isinstance(event, Fired)]
-        rules = {rule.name: rule for rule in self.program.rules}
-        often = Counter(latest[len(latest) // 2 :]).most_common()  # not the lead-in
-        looping = [rules[name] for name, _ in often if name in rules]
-        names = ", ".join(f"'{rule.name}' (line {rule.where.line})" for rule in looping)
-        return RunError(
-            f"the rules did not settle in {self.max_firings:,} firings. These keep firing: {names}. "
-            "Add a condition that their own actions make false, or raise the limit.",
-            looping[0].where if looping else None,
-        )
+        check_sizes(network)
 
     def agenda(self) -> list[Fired]:
         """The matches that wait in the modules that have or will get back the focus, in firing order."""
@@ -309,15 +291,7 @@ class Engine:
         return take_snapshot(self._network)
 
     def save(self, path: Path | str) -> None:
-        import safer
-
-        text = json.dumps(self.snapshot())
-        if Path(path).exists():
-            with Path(path).open("rb") as file:
-                if FORMAT.encode() not in file.read(100):
-                    raise InputError("this file exists and is not saved memory. Choose another.", Location(str(path)))
-        with safer.open(path, "w", temp_file=f"{path}.{os.getpid()}.part") as file:
-            file.write(text)
+        save_snapshot(self.snapshot(), path)
 
     def restore(self, saved: Snapshot | Path | str) -> None:
         """Replace working memory with a snapshot, or with the file that `save` wrote."""
@@ -331,15 +305,9 @@ class Engine:
 
     def _refill(self, program: ir.Program, snapshot: Snapshot) -> None:
         """Move to a new network, and log only how its memory differs."""
-        journal, old = self._journal, self._network
-        with journal.paused():
+        with self._journal.paused():
             apply_snapshot(new := self._new_network(program), snapshot)
-        if (new.clock.tick, new.clock.seconds) != (old.clock.tick, old.clock.seconds):
-            journal.log((new.clock, new.clock.tick, new.clock.seconds, None))
-        for table, row, cause in _missing_from(new, old):
-            journal.log((table, row, None, cause))
-        for table, row, cause in _missing_from(old, new):
-            journal.log((table, None, row, cause))
+        log_differences(self._network, new)
         self._use(new)
 
     def history(self) -> list[Event]:
@@ -386,14 +354,3 @@ class Engine:
             for site in matcher.sites
         ] + [("firing", acting.write()) for acting in network.rules if acting.rule.name == rule]
         return "\n\n".join(f"# rule {rule!r}: {role!r}\n{code.source}" for role, code in parts)
-
-
-def _missing_from(network: Network, other: Network) -> list[tuple[Table, Row, Cause]]:
-    """The table, row and cause of each fact of the other network that this one lacks."""
-    return [
-        (table, row, _CAUSE if table.is_added(identity) else (DERIVED, None))
-        for name, table in other.tables.items()
-        if table.is_logged
-        for identity, row in table.by_id.items()
-        if name not in network.tables or network.tables[name].by_id.get(identity) != row
-    ]

@@ -240,12 +240,6 @@ class Network:
                 bindings = {name: value for name, value in zip(names, found[0], strict=True) if name not in facts}
                 raise RuleError(rule, error, bindings, literal.where) from error
 
-    def too_many(self, table: Table) -> RunError:
-        rules = dict.fromkeys(f"'{clause.rule}'" for clause in self.lowered.clauses if clause.target == table.type.name)
-        what = f"facts of type {table.type.name}" if table.is_logged else "matches of a nested condition"
-        blame = f" They are derived by {', '.join(rules)}: look for a missing bound." if rules else ""
-        return RunError(f"there are over {self.max_facts:,} {what}, which is the limit.{blame}")
-
     def overflow(self, error: RunError) -> RunError:
         """Give up halfway through a change. Nothing can settle again until the engine is reset or reloaded."""
         self.overflowed = error

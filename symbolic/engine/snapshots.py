@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
+import os
 from hashlib import sha256
 from heapq import heapify
+from pathlib import Path
 from typing import Any
 
-from exgate.errors import InputError
+from exgate.errors import InputError, Location
 from exgate.symbolic.engine.derivation import DerivedTable
-from exgate.symbolic.engine.events import as_tuples
+from exgate.symbolic.engine.events import DERIVED, OUTSIDE, as_tuples
+from exgate.symbolic.engine.facts import Row
 from exgate.symbolic.engine.firing import ActingRule
 from exgate.symbolic.engine.network import Network
+from exgate.symbolic.engine.tables import Cause, Table
 from exgate.symbolic.language.types import HIDDEN
 
 FORMAT, VERSION = "exgate memory", 1
@@ -54,6 +58,40 @@ def take_snapshot(network: Network) -> Snapshot:
         "facts": sorted(facts, key=lambda fact: fact["id"]),
         "fired": fired,
     }
+
+
+def save_snapshot(snapshot: Snapshot, path: Path | str) -> None:
+    import safer
+
+    text = json.dumps(snapshot)
+    if Path(path).exists():
+        with Path(path).open("rb") as file:
+            if FORMAT.encode() not in file.read(100):
+                raise InputError("this file exists and is not saved memory. Choose another.", Location(str(path)))
+    with safer.open(path, "w", temp_file=f"{path}.{os.getpid()}.part") as file:
+        file.write(text)
+
+
+def log_differences(old: Network, new: Network) -> None:
+    """Write the events that lead from one memory to the other."""
+    log = new.journal.log
+    if (new.clock.tick, new.clock.seconds) != (old.clock.tick, old.clock.seconds):
+        log((new.clock, new.clock.tick, new.clock.seconds, None))
+    for table, row, cause in _missing_from(new, old):
+        log((table, row, None, cause))
+    for table, row, cause in _missing_from(old, new):
+        log((table, None, row, cause))
+
+
+def _missing_from(network: Network, other: Network) -> list[tuple[Table, Row, Cause]]:
+    """The table, row and cause of each fact of the other network that this one lacks."""
+    return [
+        (table, row, (OUTSIDE if table.is_added(identity) else DERIVED, None))
+        for name, table in other.tables.items()
+        if table.is_logged
+        for identity, row in table.by_id.items()
+        if name not in network.tables or network.tables[name].by_id.get(identity) != row
+    ]
 
 
 def apply_snapshot(network: Network, snapshot: Snapshot) -> None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
 from exgate.symbolic.engine.events import DERIVED, OUTSIDE
+from exgate.symbolic.engine.limits import too_many
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
 from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH, ValueType
@@ -276,7 +277,7 @@ def _accept(table: Table) -> Writer:
     tests = [no_strays, *(_is_plainly(names[slot.name], slot.type, code) for slot in slots.values())]
     code.write(f"if {' and '.join(tests)}:", f"    values = {tuple_of(names.values())}")
     code.write(f"else: values = {converted}(slots)")
-    code.write(f"if len(by_id) >= {code.hold(table.network.max_facts)}: raise table.network.too_many(table)")
+    code.write(f"if len(by_id) >= {code.hold(table.network.max_facts)}: raise {code.hold(too_many)}(table)")
     code.names["cause"] = (OUTSIDE, None)
     finish = f"fact = {code.hold(table.fact_class, 'view')}(); fact._row = row; return fact"
     if table.is_derived:

@@ -13,6 +13,7 @@ from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.engine.buckets import Bucket, buckets_of
 from exgate.symbolic.engine.events import OUTSIDE, Changed, Entry
 from exgate.symbolic.engine.facts import Fact, Row, fact_class
+from exgate.symbolic.engine.limits import too_many
 from exgate.symbolic.engine.table_code import GENERATORS
 from exgate.symbolic.language.types import FactType
 
@@ -71,7 +72,7 @@ class Table:
             self.accept = self._stand_ins["accept"]
         values = self.type.accept(slots)
         if len(self.by_id) >= self.network.max_facts:
-            raise self.network.too_many(self)
+            raise too_many(self)
         return self.fact_class._of(self.add(values, (OUTSIDE, None)))
 
     def _generating(self, name: str) -> Callable[..., Any]:

@@ -6,7 +6,6 @@ read as fast as locals, and rules of the same shape share one piece of code.
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -27,12 +26,6 @@ _BUILTINS = {
 
 
 _GLOBALS = {"__builtins__": _BUILTINS}
-_WORD = re.compile(r"\w+")
-
-
-@lru_cache(maxsize=8192)
-def _words(source: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(source))
 
 
 @lru_cache(maxsize=8192)
@@ -96,8 +89,8 @@ class Writer:
         return "\n".join(self.lines)
 
     def build(self) -> Callable[..., Any]:
-        words = _words(source := self.source)
-        used = [name for name in self.names if name in words]
+        source = self.source
+        used = [name for name in self.names if name in source]
         code = _compiled(source.replace("):", "".join(f", {name}" for name in used) + "):", 1))
         return FunctionType(code, _GLOBALS, None, tuple([self.names[name] for name in used]))
 
