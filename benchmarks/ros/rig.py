@@ -34,10 +34,10 @@ class Rig:
         self.statuses: list[dict[str, Any]] = []
         self._processes: list[subprocess.Popen[bytes]] = []
         self._publishers: dict[str, Any] = {}
-        self._clients: defaultdict[str, Any] = defaultdict(lambda: None)
+        self._clients: dict[str, Any] = {}
         listen = self.node.create_subscription
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        listen(String, f"{name}/percepts", self._on_result, 1000)
+        self.listen_for_results(name, self.results)
         listen(String, f"{name}/actions", lambda message: self.actions.append(json.loads(message.data)), 1000)
         listen(String, f"{name}/active_cue", lambda message: self.cues.append(message.data), latched)
         listen(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
@@ -110,9 +110,9 @@ class Rig:
         self._publishers[topic].publish(message)
 
     def call(self, kind: Any, service: str, **request: Any) -> Any:
-        client = self._clients[service] = self._clients[service] or self.node.create_client(
-            kind, f"{self.name}/{service}"
-        )
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, f"{self.name}/{service}")
+        client = self._clients[service]
         self.until(client.service_is_ready, service)
         future = client.call_async(kind.Request(**request))
         self.until(future.done, f"the answer of {service}")
@@ -122,10 +122,13 @@ class Rig:
         parameter = Parameter(name, value=str(value) if isinstance(value, Path) else value).to_parameter_msg()
         return self.call(SetParameters, "set_parameters", parameters=[parameter]).results[0]
 
-    def _on_result(self, message: Any) -> None:
-        arrived, result = time.time_ns(), json.loads(message.data)
-        stamp = result["header"]["stamp"]
-        self.results.append(result | {"stamp": stamp["sec"] * 10**9 + stamp["nanosec"], "arrived": arrived})
+    def listen_for_results(self, name: str, results: list[dict[str, Any]]) -> None:
+        def keep(message: Any) -> None:
+            arrived, result = time.time_ns(), json.loads(message.data)
+            stamp = result["header"]["stamp"]
+            results.append(result | {"stamp": stamp["sec"] * 10**9 + stamp["nanosec"], "arrived": arrived})
+
+        self.node.create_subscription(String, f"{name}/percepts", keep, 1000)
 
     def _on_diagnostics(self, message: Any) -> None:
         (status,) = message.status
