@@ -1,6 +1,7 @@
 """Finds a scenario's file, and the files that it names."""
 
 import os
+import re
 from pathlib import Path
 
 from exgate.errors import InputError, Location, suggest
@@ -41,3 +42,8 @@ def model_source(node: Node) -> str:
     if Path(node.value).name != node.value or (path / CARD_FILE).is_file() or path.is_file():
         return str(path)
     return str(SHIPPED / node.value if (SHIPPED / node.value / CARD_FILE).is_file() else node.value)
+
+
+def runs_folder(scenario: str, ending: str) -> Path:
+    """Where results go when no folder is named."""
+    return Path("runs", re.sub(r"[^\w-]+", "-", f"{scenario[:100]}-{ending}").strip("-"))

@@ -11,7 +11,7 @@ from exgate.errors import InputError, InputErrors, Location, suggest
 from exgate.perception.runtime.card import Card, read_card
 from exgate.scenarios.files.extending import read_extended
 from exgate.scenarios.files.finding import find_scenario, model_source, path_from
-from exgate.scenarios.files.format import ScenarioFile
+from exgate.scenarios.files.format import MAX_TICKS, ScenarioFile
 from exgate.scenarios.files.overrides import apply_override
 from exgate.scenarios.files.parameters import Draw, fill_in
 from exgate.scenarios.files.rules import load_listed_rules
@@ -127,7 +127,9 @@ def _filled(
         node = written.value.get("seed")
         seed = node.integer("seed") if node and not node.is_null else 0
     root, draw = fill_in(written, seed, quantiles)
-    return root, draw, validate(root).model_copy(update={"seed": seed})
+    settings = validate(root)
+    is_unlimited = getattr(settings.world, "ends_by_itself", False) and "max_ticks" not in settings.model_fields_set
+    return root, draw, settings.model_copy(update={"seed": seed, **({"max_ticks": MAX_TICKS} if is_unlimited else {})})
 
 
 def _assemble(

@@ -1,25 +1,10 @@
 """Judges a scenario's expectations, tick by tick."""
 
-from dataclasses import dataclass
-
 from exgate.scenarios.files.conditions import Threshold
 from exgate.scenarios.files.script import Expectation
 from exgate.scenarios.running.events import Edge
+from exgate.scenarios.running.outcome import Verdict
 from exgate.scenarios.running.watching import Watch
-
-
-@dataclass(frozen=True)
-class Verdict:
-    expectation: str
-    passed: bool
-    tick: int | None
-    """Where it failed, or where what it waited for came."""
-    cause: str | None
-    """What was so when it failed."""
-    margin: float | None
-    """How near it came to failing, as a share of its deadline or its bound. None if it has neither."""
-    where: str
-    """The expectation's file and line."""
 
 
 class Judge:

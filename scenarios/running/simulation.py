@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from exgate.agent import Agent, Eyes
 from exgate.agent.trace.records import Record, end_record, header_record, tick_record
@@ -12,41 +12,16 @@ from exgate.errors import ExgateError, InputError, RunError
 from exgate.scenarios.files.loader import Scenario, blaming
 from exgate.scenarios.running.equipment import Equipment
 from exgate.scenarios.running.events import Timetable
-from exgate.scenarios.running.expectations import Judge, Verdict
+from exgate.scenarios.running.expectations import Judge
 from exgate.scenarios.running.faults import Faults
+from exgate.scenarios.running.outcome import Ending, Outcome
 from exgate.scenarios.running.watching import Watch
 from exgate.scenarios.worlds.base import NoPicturesError
-from exgate.scenarios.worlds.contract import Adapter, Episode
+from exgate.scenarios.worlds.contract import Adapter, Episode, guarding
 from exgate.symbolic import Engine
 
-Ending: TypeAlias = Literal["halt", "world", "max_ticks"]
 Observer: TypeAlias = Callable[[Record], None]
 """Is given each record of the trace as it is made."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    scenario: str
-    seed: int
-    passed: bool
-    """Whether every expectation was met."""
-    ticks: int
-    ended: Ending
-    targets: int
-    found: int
-    reports: int
-    false_reports: int
-    lures: int
-    """The places or objects that hold no target."""
-    false_alarms: int
-    """The lures that were reported as targets."""
-    reward: float
-    stand_in: bool
-    parameters: dict[str, Any]
-    """The values that were drawn, by the key that `--set` has for them."""
-    metrics: dict[str, float | None]
-    scores: dict[str, float | None]
-    expectations: tuple[Verdict, ...]
 
 
 class Simulation:
@@ -137,13 +112,14 @@ class Simulation:
             if observers:
                 about = {"scenario": scenario.name, "seed": seed, "parameters": scenario.draw.values}
                 given = settings.model_copy(update={"seed": seed}).model_dump(mode="json")
-                _tell(observers, header_record(agent, **about, settings=given, world=adapter.describe()))
+                _tell(observers, header_record(agent, **about, settings=given, world=episode.describe()))
             run = _Run(scenario, agent, episode, faults, observers)
             while run.ended is None:
                 self._equipment.pulse()
                 run.tick(episode.frame if eyes or consultant else None)
-            if folder and hasattr(adapter, "write"):
-                adapter.write(folder)
+            if folder:
+                with guarding("the world broke"):
+                    adapter.write(folder)
             return run.outcome(seed)
 
     def _make_world(self, scenario: Scenario) -> Adapter:
@@ -187,7 +163,8 @@ class _Run:
 
     def _step(self, frame: Any) -> None:
         agent, episode, faults = self._agent, self._episode, self._faults
-        events, seconds = self._timetable.take(self._count), self._scenario.settings.seconds_per_tick
+        events, lapse = self._timetable.take(self._count), getattr(episode.adapter, "lapse", None)
+        seconds = self._scenario.settings.seconds_per_tick if lapse is None else lapse  # a recording has its own clock
         for event in events:
             faults.change(event.faults)
         frame, before = faults.spoil(frame, self._count), agent.last
@@ -210,7 +187,7 @@ class _Run:
 
     def outcome(self, seed: int) -> Outcome:
         assert self.ended is not None
-        scenario, now, score = self._scenario, self._now, self._episode.adapter.score()
+        scenario, now, score = self._scenario, self._now, self._episode.score()
         verdicts = tuple(judge.verdict(now) for judge in self._judges)
         return Outcome(
             scenario.name,

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from hashlib import sha256
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,12 +75,20 @@ def _world_of(adapter: Adapter) -> GridWorld:
     return adapter.env
 
 
+class Question(NamedTuple):
+    """Equal for the same pixels under the same cue."""
+
+    pixels: bytes
+    shape: tuple[int, ...]
+    cue: str | tuple[str, ...] | None
+
+
 class MeasuredEyes:
     """Asks the model only about a frame and a cue that it has not met."""
 
     def __init__(self, eyes: Eyes) -> None:
         self._eyes = eyes
-        self._answers: dict[tuple[bytes, Any], Sequence[Percept]] = {}
+        self._answers: dict[Question, Sequence[Percept]] = {}
 
     def see(self, frame: Any, cue: Any = None) -> Sequence[Percept]:
         key = question(frame, cue)
@@ -94,7 +102,6 @@ class MeasuredEyes:
         return getattr(self._eyes, name)
 
 
-def question(frame: Any, cue: Any) -> tuple[bytes, Any]:
-    """Equal for the same pixels under the same cue."""
+def question(frame: Any, cue: Any) -> Question:
     pixels = np.ascontiguousarray(frame)
-    return sha256(pixels.data).digest(), (pixels.shape, tuple(cue) if isinstance(cue, list) else cue)
+    return Question(sha256(pixels.data).digest(), pixels.shape, tuple(cue) if isinstance(cue, list) else cue)

@@ -1,6 +1,5 @@
 """Where a run's trace goes, and how it gets there."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -12,16 +11,14 @@ import safer
 from exgate.agent.trace.reading import is_trace
 from exgate.agent.trace.records import FILE_NAME, as_line
 from exgate.errors import ExgateError, InputError, Location
+from exgate.scenarios.files.finding import runs_folder
 from exgate.scenarios.running.simulation import Observer
-
-RUNS = Path("runs")
 
 
 def new_run_folder(scenario: str, seed: int) -> Path:
     """Makes runs/NAME-seedN, with a number after it if that is taken."""
-    name = re.sub(r"[^\w-]+", "-", f"{scenario[:100]}-seed{seed}").strip("-")
     for number in count(1):
-        folder = RUNS / (name if number == 1 else f"{name}-{number}")
+        folder = runs_folder(scenario, f"seed{seed}" if number == 1 else f"seed{seed}-{number}")
         try:
             folder.mkdir(parents=True)
         except FileExistsError:

@@ -56,7 +56,7 @@ class Watch:
             return self._score(name)
         if name in ("ticks", "reward"):
             return self.tick if name == "ticks" else self._episode.reward
-        value: int = getattr(self._episode.adapter.score(), name)
+        value: int = getattr(self._episode.score(), name)
         return value
 
     def _score(self, name: str) -> float | None:

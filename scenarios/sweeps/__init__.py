@@ -1,0 +1,1 @@
+"""Runs a scenario over many seeds and settings, and compares the results."""
