@@ -30,7 +30,7 @@ SAMPLE = 150  # pictures of each class, to find its mean and to judge it by
 
 
 def can_rehearse(held_out: Examples, objects: Flags) -> bool:
-    """An understudy needs two classes to tell apart, and held-out pictures of one that it knows and one that it does not."""
+    """An understudy needs two classes to tell apart, and held-out pictures of a known class and of a stranger."""
     return bool(len(objects) >= 3 and held_out.contents[:, objects].any(0).sum() >= 2)
 
 
