@@ -14,6 +14,7 @@ from exgate.scenarios.running.equipment import Equipment
 from exgate.scenarios.running.events import Timetable
 from exgate.scenarios.running.expectations import Judge
 from exgate.scenarios.running.faults import Faults
+from exgate.scenarios.running.idle_looks import UNDRAWN, ignores_the_floor, leave_the_floor_undrawn
 from exgate.scenarios.running.outcome import Ending, Outcome
 from exgate.scenarios.running.watching import Watch
 from exgate.scenarios.worlds.base import NoPicturesError
@@ -42,6 +43,7 @@ class Simulation:
         self.scenario = scenario
         self._equipment = equipment or Equipment(adapters)
         self._idle: list[Engine] = []
+        self._ignores_the_floor = ignores_the_floor(scenario)
         self._make_world(scenario).env.close()  # bad data fails here, and not in a run
         perception = scenario.settings.perception
         if perception and perception.stand_in:
@@ -99,6 +101,8 @@ class Simulation:
             eyes = self._equipment.eyes(perception)
         if perception and perception.stand_in:
             self._equipment.survey(scenario, perception).stand_in_for(adapter, seed)
+        if not observers and self.eyes is self._own_eyes and self._ignores_the_floor:
+            leave_the_floor_undrawn(adapter)
         consultant = self._equipment.consultant(scenario, eyes)
         agent = Agent(
             scenario.program,
@@ -116,7 +120,7 @@ class Simulation:
             run = _Run(scenario, agent, episode, faults, observers)
             while run.ended is None:
                 self._equipment.pulse()
-                run.tick(episode.frame if eyes or consultant else None)
+                run.tick(episode.frame if (eyes or consultant) and episode.frame is not UNDRAWN else None)
             if folder:
                 with guarding("the world broke"):
                     adapter.write(folder)
