@@ -61,6 +61,10 @@ class Parameters(BaseModel):
     """The probability that a place holds a category, before any look."""
     correlation: float = Settings.correlation
     """How alike the errors of two looks at one place are."""
+    caption_model: str = ""
+    """For rules that ask for captions. Empty is the shipped model."""
+    answer_model: str = ""
+    """For rules that ask questions. Empty is the shipped model."""
     trace: str = "runs"
     """Each run's trace gets a new folder in this one. Empty writes none."""
     trace_megabytes: float = Field(default=200.0, gt=0)

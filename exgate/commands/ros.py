@@ -20,7 +20,7 @@ class _RosCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """ROS's arguments run from each --ros-args to the next -- or the end."""
         own: list[str] = []
-        theirs = ctx.meta[ROS_ARGS] = []
+        theirs: list[str] = ctx.meta.setdefault(ROS_ARGS, [])
         inside = False
         for argument in args:
             inside = inside or argument == ROS_ARGS

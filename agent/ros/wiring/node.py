@@ -19,7 +19,7 @@ from exgate.agent.ros.wiring.outputs import Publishers
 from exgate.agent.ros.wiring.worker import Worker
 from exgate.agent.ros.work.live_agent import LiveAgent
 from exgate.agent.ros.work.pipeline import Pipeline
-from exgate.errors import ExgateError
+from exgate.errors import RunError
 from exgate.symbolic.language.loader import Plugins
 
 CHECKS_A_SECOND = 4
@@ -36,8 +36,7 @@ class ExgateNode(LifecycleNode):  # type: ignore[misc]
 
     def __init__(self, defaults: Parameters, functions: Plugins = (), **options: Any) -> None:
         super().__init__("exgate", **options)
-        self.failure: Exception | None = None
-        """Why the node last failed to configure."""
+        self._failures: list[Exception] | None = None  # a list while `start` is there to raise them
         self._functions = functions
         self._diagnostics = Diagnostics(self)
         self.health = self._diagnostics.health
@@ -55,12 +54,22 @@ class ExgateNode(LifecycleNode):  # type: ignore[misc]
         # On the steady clock, so that a paused simulation does not silence it.
         self.create_timer(1 / CHECKS_A_SECOND, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def start(self) -> None:
+        """Configures and activates, or raises the reason."""
+        failures = self._failures = []
+        started = self.trigger_configure() == SUCCESS and self.trigger_activate() == SUCCESS
+        self._failures = None
+        if not started:
+            raise failures[0] if failures else RunError("the node could not be activated.")
+
     def on_configure(self, state: Any) -> Any:
         try:
             self._configure()
         except Exception as error:  # rclpy would swallow it without a word
-            self.failure = error
-            self.health.report("configure", error, lasting=True)
+            if self._failures is None:
+                self.health.report("configure", error, lasting=True)
+            else:
+                self._failures.append(error)
             self._release()
             return FAILURE
         self.health.clear("configure")
@@ -160,9 +169,9 @@ class ExgateNode(LifecycleNode):  # type: ignore[misc]
                 self._pipeline.change(values)
             else:
                 self._declared().changed(values)
-        except (ExgateError, OSError) as error:
+        except Exception as error:  # the caller waits for an answer, whatever went wrong
             self.health.report(topic, error)
-            return str(error)
+            return str(error) or repr(error)
         if self._pipeline and self._worker:
             self._outputs.announce(self._pipeline.sight)
         if self._pipeline and topic == "reload":

@@ -10,9 +10,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from exgate.agent.ros.parameters import Parameters
-from exgate.agent.ros.wiring.node import SUCCESS, ExgateNode
+from exgate.agent.ros.wiring.node import ExgateNode
 from exgate.agent.ros.wiring.transport import make_room_for_frames
-from exgate.errors import InputError, RunError
+from exgate.errors import InputError
 from exgate.symbolic.language.loader import Plugins
 
 
@@ -31,8 +31,8 @@ def run_node(defaults: Parameters, ros_arguments: Sequence[str] = (), functions:
         stack.callback(rclpy.try_shutdown)
         node = ExgateNode(defaults, functions)
         stack.callback(node.destroy_node)
-        if node.autostart and not (node.trigger_configure() == SUCCESS and node.trigger_activate() == SUCCESS):
-            raise node.failure or RunError("the node could not be activated.")
+        if node.autostart:
+            node.start()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # or the collector would walk all the libraries now and then, and delay a frame

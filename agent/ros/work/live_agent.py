@@ -1,11 +1,12 @@
 """An agent on a robot's clock, which outlives its rules' errors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from exgate.agent.asking.consultants import Background
 from exgate.agent.intake import FactData
 from exgate.agent.ros.parameters import Parameters
 from exgate.agent.ros.work.health import Health
@@ -16,6 +17,7 @@ from exgate.agent.ros.work.surroundings import Stopwatch, pose_fact
 from exgate.agent.tick import Agent, Tick
 from exgate.errors import ExgateError, InputError
 from exgate.perception import Percept, Searcher
+from exgate.perception.language import Language
 from exgate.symbolic import Engine, Program
 
 MOST_FIRINGS = 100_000  # in a tick, so that rules that loop hold the robot up for a moment only
@@ -31,8 +33,17 @@ class LiveAgent:
         self._health, self._lock, self._stopwatch = health, Lock(), Stopwatch()
         self._eyes = _ForgivingEyes(model, health)
         self._engine = Engine(program, max_firings=MOST_FIRINGS, record=True)
+        self._consultant = Background(
+            Language(parameters.caption_model or None, parameters.answer_model or None, eyes=self._eyes)
+        )
         self.agent = Agent(
-            program, self._eyes, parameters.agent_settings(), skills={}, record=True, engine=self._engine
+            program,
+            self._eyes,
+            parameters.agent_settings(),
+            skills={},
+            record=True,
+            engine=self._engine,
+            consultant=self._consultant,
         )
         self._posed: Any = None
         self._blind_seconds = 0.0
@@ -79,6 +90,7 @@ class LiveAgent:
                     self._give_up_trace(error)
 
     def close(self) -> None:
+        self._consultant.close()
         with self._lock:
             self._write_trace()
             self._close_trace()
@@ -126,6 +138,14 @@ class _ForgivingEyes:
     def __init__(self, model: Model, health: Health) -> None:
         self.model, self.answer = model, Answer()
         self._health = health
+
+    @property
+    def categories(self) -> Mapping[str, Sequence[str]]:
+        return self.model.categories
+
+    def gains(self) -> Mapping[str, Any]:
+        """For the trace, which shows what each cue does to the gates."""
+        return self.model.gains()
 
     def see(self, frame: Any, cue: Any = None, **options: Any) -> Sequence[Percept]:
         cues = []

@@ -114,7 +114,7 @@ def a_manager_drives_the_lifecycle(folder):
         rig.start_camera("--topic", "/lens", *SMALL)
         complaint = failing.communicate()[1].decode()
         assert failing.returncode == 2
-        assert "no model folder" in complaint
+        assert complaint.count("no model folder") == 1
         assert "Traceback" not in complaint
 
         def go(label):

@@ -2,12 +2,15 @@
 
 import itertools
 import math
+import subprocess
+import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from exgate.agent.ros.parameters import Parameters
+from exgate.agent.ros.parameters import LIVE, Parameters
 from exgate.agent.ros.work.health import Health
 from exgate.agent.ros.work.pipeline import Arrival, Pipeline
 from exgate.agent.trace.reading import read_trace
@@ -193,3 +196,17 @@ def test_without_ros_the_command_says_what_to_do(exgate, monkeypatch):
     outcome = exgate("ros", "--model", "rescue", "--ros-args", "-p", "cue:=person")
     assert outcome.status == 2
     assert "Source ROS's setup.bash" in outcome.err
+
+
+def test_the_guide_lists_every_parameter():
+    guide = (Path(__file__).parents[3] / "docs" / "ros.md").read_text(encoding="utf-8")
+    live, fixed = guide.partition("## Parameters")[2].split("Those can be set while the node runs.")
+    assert [name for name in Parameters.model_fields if f"`{name}`" not in (live if name in LIVE else fixed)] == []
+
+
+def test_the_launcher_starts_the_exgate_of_a_venv_that_is_not_on_the_path():
+    script = Path(__file__).parents[3] / "docs" / "examples" / "exgate_ros" / "scripts" / "node"
+    lost = subprocess.run([script], env={"PATH": "/nowhere"}, capture_output=True, text=True)
+    assert (lost.returncode, "EXGATE_VENV" in lost.stderr) == (2, True)
+    found = subprocess.run([script, "--help"], env={"PATH": "/nowhere", "EXGATE_VENV": sys.prefix}, capture_output=True)
+    assert b"ROS 2 node" in found.stdout
