@@ -27,17 +27,18 @@ class Memory:
 
     def __init__(self, facts: Iterable[Fact] = ()) -> None:
         self._tables: defaultdict[str, dict[int, Fact]] = defaultdict(dict)
-        self._indexes: defaultdict[str, dict[tuple[str, ...], dict[Any, list[Fact]]]] = defaultdict(dict)
+        self._indexes: defaultdict[str, dict[tuple[str, ...], dict[Any, dict[int, Fact]]]] = defaultdict(dict)
         for fact in facts:
             self.swap(None, fact)
 
     def swap(self, old: Fact | None, new: Fact | None) -> None:
-        if old is not None:
-            self._tables[old._type].pop(old._row[0], None)
-            self._indexes.pop(old._type, None)
+        if old is not None and (old := self._tables[old._type].pop(old._row[0], None)) is not None:
+            for names, index in self._indexes[old._type].items():
+                del index[_key(old, names)][old._row[0]]
         if new is not None:
             self._tables[new._type][new._row[0]] = new
-            self._indexes.pop(new._type, None)
+            for names, index in self._indexes[new._type].items():
+                index.setdefault(_key(new, names), {})[new._row[0]] = new
 
     def __contains__(self, fact: Fact) -> bool:
         return self._tables[fact._type].get(fact._row[0]) == fact
@@ -49,9 +50,14 @@ class Memory:
             return [table[key] for key in sorted(table) if not slots or has_values(table[key], slots)]
         if (names := tuple(slots)) not in self._indexes[kind]:
             index = self._indexes[kind][names] = {}
-            for key in sorted(table):
-                index.setdefault(tuple(getattr(table[key], name, None) for name in names), []).append(table[key])
-        return self._indexes[kind][names].get(tuple(slots.values()), [])
+            for identity, fact in table.items():
+                index.setdefault(_key(fact, names), {})[identity] = fact
+        found = self._indexes[kind][names].get(tuple(slots.values()), {})
+        return [found[identity] for identity in sorted(found)]
+
+
+def _key(fact: Fact, names: tuple[str, ...]) -> tuple[Any, ...]:
+    return tuple([getattr(fact, name, None) for name in names])
 
 
 class Span(NamedTuple):

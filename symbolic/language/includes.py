@@ -57,6 +57,8 @@ class _Walk:
             self.visit(sources.document(name), {}, scope, 0)
 
     def visit(self, document: Document, arguments: dict[str, Node], caller: Scope, depth: int) -> None:
+        if document.root.is_null:  # as when an editor is halfway through saving it
+            raise document.root.error("this rule file is empty. If it is meant to be, write `rules: []`.")
         keys = document.root.mapping("a rule file, with keys such as `types` and `rules`,")
         if "version" in keys and keys["version"].integer("`version`") != VERSION:
             raise keys["version"].error(f"this exgate reads version {VERSION} of rule files. Upgrade exgate.")

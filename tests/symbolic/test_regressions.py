@@ -1,5 +1,9 @@
 """Faults that random programs and fuzzing have found."""
 
+import pytest
+
+from exgate.errors import InputError
+from exgate.symbolic import Document, load_rules
 from tests.symbolic.oracles.thresholds import low_thresholds
 
 
@@ -96,3 +100,9 @@ def test_a_table_stops_passing_on_batches_once_a_cache_joins_it_to_itself(engine
         engine.run()
         engine.add("mode", n=0)
         assert engine.run().firings == 1
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n"])
+def test_an_empty_file_is_not_taken_for_a_program_without_rules(text):
+    with pytest.raises(InputError, match="this rule file is empty"):
+        load_rules(Document(text, "cut-short.yaml"))
