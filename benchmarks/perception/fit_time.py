@@ -1,6 +1,6 @@
 """Times `exgate fit` at its defaults, without gates and with them, start-up included. Run it on an idle machine.
 
-Usage: python -m benchmarks.perception.fit_time DATA [OUT]. With OUT, the two models are kept there.
+Usage: python -m benchmarks.perception.fit_time DATA [OUT [SEED]]. With OUT, the two models are kept there.
 """
 
 import os
@@ -11,10 +11,11 @@ import time
 from pathlib import Path
 
 
-def main(data: str, out: str | None = None) -> None:
+def main(data: str, out: str | None = None, seed: str = "0") -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for option in ("--no-gates", "--gates"):
             command = ["exgate", "fit", data, "--out", str(Path(out or scratch) / option.lstrip("-")), option]
+            command += ["--seed", seed]
             started, before = time.monotonic(), os.times()
             subprocess.run([sys.executable, "-m", *command], check=True)
             processor = sum(os.times()[2:4]) - sum(before[2:4])
@@ -22,4 +23,4 @@ def main(data: str, out: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if 2 <= len(sys.argv) <= 3 else __doc__)
+    sys.exit(main(*sys.argv[1:]) if 2 <= len(sys.argv) <= 4 else __doc__)

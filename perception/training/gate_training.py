@@ -48,7 +48,7 @@ def train_gates(
         joint: Train the model's weights too, or those listed. Otherwise it stays bit for bit as it is.
         rate, joint_rate: Adam's peak learning rates for the gates and the weights.
         cue_blind: The control that tells what the cue adds: every category gets the same change.
-        example: Says that `inputs` are `gated.below(...)`, computed once. It is one input of the model.
+        example: Says that `inputs` are `gated.below(...)`, computed once. It is a batch of one input, or of none.
     """
     if len(inputs) != len(labels) or not len(inputs):
         raise InputError(f"there are {len(inputs)} inputs and {len(labels)} labels.")

@@ -25,15 +25,14 @@ class Staged:
     """`samples` are two prepared pictures on the classifier's device."""
 
     def __init__(self, gated: Gated, samples: Tensor, workspace: Workspace) -> None:
-        self.gated, self.example, self._workspace = gated, samples[:1], workspace
+        self.gated, self._workspace = gated, workspace
         self._batch = batch_size(samples.shape[1])
-        try:
-            with torch.no_grad():
-                resumed = self._resume(gated.below(samples), torch.zeros(1, len(gated.categories)))
-                separable = torch.allclose(resumed, torch.stack(gated(samples), 1), atol=0.05)
-        except RuntimeError:
-            separable = False
-        if not separable:
+        # The example only carries a pass up to the first gate. An empty batch does so for free, where layers take one.
+        for count in (0, 1):
+            self.example = samples[:count]
+            if self._resumes(samples):
+                break
+        else:
             raise InputError(
                 f"the first gated layer, '{gated.sites[0].layer}', has a path around it. "
                 "Gate the output of the block before it too."
@@ -58,6 +57,14 @@ class Staged:
             return self._resume(activations, cues[part]).cpu().numpy()
 
         return np.array(self._workspace.array(stage, len(rows), self._batch, compute))
+
+    @torch.no_grad()
+    def _resumes(self, samples: Tensor) -> bool:
+        try:
+            resumed = self._resume(self.gated.below(samples), torch.zeros(1, len(self.gated.categories)))
+            return torch.allclose(resumed, torch.stack(self.gated(samples), 1), atol=0.05)
+        except (RuntimeError, ValueError, IndexError, ZeroDivisionError):
+            return False
 
     def _resume(self, activations: Tensor, cues: Tensor) -> Tensor:
         with self.gated.applying(*self.gated.setting(cues), enter=lambda _: activations):
