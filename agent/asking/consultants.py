@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from exgate.agent.asking.messages import Reply, Request
@@ -80,11 +80,14 @@ class Delayed:
 
 
 def consult(language: Language, request: Request, frame: Any) -> Reply:
+    from exgate.perception.language.features.familiarity import UNFAMILIAR
+
     region = request.box or None
     if request.question is None:
         caption = language.describe(frame, region=region, cue=request.cue)
         looked = _rows(caption.attention.mean(0))
-        return Reply(request, "known", caption.text, caption.text, caption.confidence, None, caption.model, looked)
+        guessed = Reply(request, "unknown", None, caption.text, caption.confidence, UNFAMILIAR, caption.model, looked)
+        return replace(guessed, status="known", text=caption.text, reason=None) if caption.familiar else guessed
     answer = language.ask(frame, request.question, region=region, cue=request.cue)
     looked = _rows(answer.attention[-1]) if len(answer.attention) else ()
     return Reply(

@@ -18,8 +18,9 @@ types:
     priority: {type: float, default: 0}
 
   caption:
-    status: {one_of: [known, failed], default: known}
-    text: {type: str, default: null}
+    status: {one_of: [known, unknown, failed], default: known}
+    text: {type: str, default: null}             # null unless it is known
+    guess: {type: str, default: null}            # the caption, also of a picture unlike any that the model has learnt
     confidence: {type: float, default: 1}        # the mean probability of its words
     reason: {type: str, default: null}
     id: {type: str, default: null}

@@ -1,0 +1,1 @@
+"""Stacked Attention Networks (Yang and others, 2016)."""

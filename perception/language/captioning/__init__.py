@@ -1,0 +1,1 @@
+"""Show, Attend and Tell (Xu and others, 2015)."""

@@ -1,0 +1,1 @@
+"""The frozen backbone: from a picture to a grid of features."""

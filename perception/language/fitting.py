@@ -1,0 +1,116 @@
+"""What training a captioner and an answerer share: the features before, and the model's folder after."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from exgate.perception.language.cards import Card, Encoding, Recipe
+from exgate.perception.language.features.borrowing import borrow_weights
+from exgate.perception.language.features.encoder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE
+from exgate.perception.language.features.export import write_encoder
+from exgate.perception.language.features.familiarity import PROTOTYPES
+from exgate.perception.language.features.store import Store
+from exgate.perception.language.tables import Example
+from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE
+from exgate.perception.runtime.onnx_network import OnnxGraph
+from exgate.perception.runtime.signals import Floats
+from exgate.perception.runtime.torch_network import choose_device
+from exgate.perception.training.export import check_agreement, export_graph
+from exgate.perception.training.loop import Progress
+from exgate.perception.training.workspace import Workspace, check_destination, open_workspace
+
+SAMPLES = 4  # pictures that check the backbone's graph
+PICTURES_A_STEP = 32
+DECAY = 0.05
+
+
+@dataclass(frozen=True)
+class Job:
+    examples: list[Example]
+    """The train and val pictures."""
+    grids: NDArray[np.float16]
+    """(examples, 1 + cells, channels), on disk."""
+    encoding: Encoding
+    workspace: Workspace
+    device: torch.device
+    out: Path
+
+    def tensor(self, rows: Sequence[int] | NDArray[np.intp]) -> Tensor:
+        return torch.from_numpy(self.grids[rows]).to(self.device).float()
+
+    @contextmanager
+    def publishing(self, network: nn.Module, card: Card, prototypes: Floats) -> Iterator[Path]:
+        """Gives the new folder, which has all but the network's graphs."""
+        self.workspace.progress("saving", 0, 1)
+        with self.workspace.publishing(self.out) as new:
+            (new / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
+            weights = network.cpu().state_dict() | {PROTOTYPES: torch.from_numpy(prototypes)}
+            save_file({name: value.half() for name, value in weights.items()}, new / WEIGHTS_FILE)
+            (new / WEIGHTS_FILE).chmod((new / CARD_FILE).stat().st_mode)  # safetensors leaves it private
+            for name in (BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE):
+                if (self.workspace.folder / name).exists():
+                    shutil.copyfile(self.workspace.folder / name, new / name)
+            yield new
+
+
+@contextmanager
+def open_job(
+    examples: Sequence[Example],
+    out: str | os.PathLike[str],
+    recipe: Recipe,
+    cache: str | os.PathLike[str] | None,
+    device: str | None,
+    progress: Progress,
+    *,
+    overwrite: bool,
+) -> Iterator[Job]:
+    """`examples` hold no test pictures."""
+    folder, processor = check_destination(out, overwrite=overwrite), choose_device(device)
+    content = repr((recipe, [(example.fingerprint, example.split, example.texts) for example in examples]))
+    name = hashlib.sha256(content.encode()).hexdigest()[:16]
+    with open_workspace(folder, name, progress) as workspace, torch.random.fork_rng([]):
+        samples = [example.file for example in examples[:: max(1, len(examples) // SAMPLES)][:SAMPLES]]
+        encoder = write_encoder(workspace.folder, recipe, samples, None if processor.type == "cuda" else "cpu")
+        store = Store(encoder, recipe.grid, cache)
+        grids = workspace.array("features", len(examples), PICTURES_A_STEP, lambda rows: store.grids(examples[rows]))
+        yield Job(list(examples), grids, encoder.encoding, workspace, processor, folder)
+
+
+def adam(network: nn.Module, rate: float, decay: float = DECAY) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(network.parameters(), rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+
+
+def seed_step(random: np.random.Generator) -> None:
+    """Ties dropout and sampling to the step, so that a resumed fit ends as an unbroken one does."""
+    torch.manual_seed(int(random.integers(2**62)))
+
+
+def round_as_saved(network: nn.Module) -> None:
+    network.eval().half().float()
+
+
+def trained_on(everything: Sequence[Example], used: Sequence[Example]) -> tuple[int, ...]:
+    return () if any(example.split == "test" for example in everything) else tuple(one.fingerprint for one in used)
+
+
+@torch.no_grad()
+def write_graph(
+    folder: Path, file: str, network: nn.Module, outputs: list[str], axes: dict[str, Any], *trials: dict[str, Tensor]
+) -> None:
+    """The graph is traced on the first trial, reads the folder's weights, and is checked on the second."""
+    export_graph(network.eval(), trials[0], outputs, axes, folder, file, fold=False)
+    borrow_weights(folder / file, folder / WEIGHTS_FILE, WEIGHTS_FILE)
+    actual = OnnxGraph(folder, 1, "cpu", file).run(**{name: value.numpy() for name, value in trials[1].items()})
+    for mine, expected in zip(actual, network(*trials[1].values()), strict=True):
+        check_agreement(mine, expected.numpy())
