@@ -1,7 +1,7 @@
 name: rescue
 description: Find and report the people in the rubble, and break off for hazards.
 world: {kind: rubble, size: [12, 12], clutter: 0.5, objects: {person: 3, hazard: 4, animal: 3, vehicle: 2}}
-perception: {model: rescue}
+perception: {model: rescue, strangers: 0.5}   # the rubble holds nothing that the model was not trained on
 agent: {prior: 0.1, correlation: 0.6}
 rules: [agent/search, rules/hazards.yaml, agent/finish]
 facts:

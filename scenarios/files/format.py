@@ -41,6 +41,8 @@ class PerceptionSection(Section):
     runtime: Literal["onnx", "torch"] = "onnx"
     false_alarms: Annotated[float, Field(gt=0, lt=1)] | None = None
     """The rate at which a cue may be answered `seen` in error. By default, the model's."""
+    strangers: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of never-trained objects that may be `seen`; 1 where the world has none. By default, the model's."""
     search: bool = False
     """Search each frame as a scene, for percepts with boxes. The model needs a guide."""
     tiles: tuple[Tiles, Tiles] | None = None
@@ -54,6 +56,8 @@ class PerceptionSection(Section):
     def _looks_in_one_way(self) -> Self:
         if sum(map(bool, (self.search, self.tiles, self.stand_in))) > 1:
             raise ValueError("give at most one of search, tiles, stand_in")
+        if self.search and self.strangers:
+            raise ValueError("`strangers` does not go with `search`")
         return self
 
 

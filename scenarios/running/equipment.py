@@ -58,7 +58,7 @@ class Equipment:
         options = {"threads": 1, **settings.model_dump(include={"attention", "runtime", "false_alarms"})}
         if settings.search:
             return Searcher.load(settings.model, **options)
-        model = Perception.load(settings.model, **options)
+        model = Perception.load(settings.model, strangers=settings.strangers, **options)
         if settings.tiles:
             from exgate.perception.search.tiles import Tiled
 

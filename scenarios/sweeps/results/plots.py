@@ -13,7 +13,7 @@ LINE = 24
 MOST_LETTERS = 70
 
 
-class _Mark(NamedTuple):
+class Mark(NamedTuple):
     label: str
     text: str
     places: list[float]
@@ -22,33 +22,36 @@ class _Mark(NamedTuple):
     """A difference whose interval holds 0."""
 
 
-class _Panel(NamedTuple):
+class Panel(NamedTuple):
     heading: str
-    marks: list[_Mark]
+    marks: list[Mark]
     ticks: list[tuple[float, str]]
 
 
-def plot(summary: Mapping[str, Any], name: str) -> str:
+def panels(summary: Mapping[str, Any], name: str) -> list[Panel]:
     measure = summary["measures"][name]
     levels = [(variant_label(summary, index), one["measures"][name]) for index, one in enumerate(summary["variants"])]
     gaps = [(comparison_label(summary, one), one["differences"][name]) for one in summary["comparisons"]]
-    panels = [_panel(", ".join(summary["varied"]), levels, measure["is_rate"], is_difference=False)]
+    drawn = [_panel(", ".join(summary["varied"]), levels, measure["is_rate"], is_difference=False)]
     if gaps:
-        panels.append(_panel("Paired differences", gaps, measure["is_rate"], is_difference=True))
+        drawn.append(_panel("Paired differences", gaps, measure["is_rate"], is_difference=True))
+    return drawn
+
+
+def plot(summary: Mapping[str, Any], name: str) -> str:
+    measure, drawn = summary["measures"][name], panels(summary, name)
     notes = [summary["scenario"], f"{summary['seeds']['count']:,} seeds"]
     notes.append("a search, so no intervals" if summary["search"] else "95% intervals")
     note = ", ".join(notes + ["perception stand-in"] * summary["stand_in"])
-    marks = [mark for panel in panels for mark in panel.marks]
+    marks = [mark for panel in drawn for mark in panel.marks]
     left = 40 + LETTER * max(len(mark.label) for mark in marks)
     width = max(left + AXIS + 40 + LETTER * max(len(mark.text) for mark in marks), 32 + LETTER * len(note))
-    height = 60 + sum(LINE * len(panel.marks) + 56 for panel in panels)
+    height = 60 + sum(LINE * len(panel.marks) + 56 for panel in drawn)
     layout = {"left": left, "width": width, "height": height, "axis": AXIS, "line": LINE}
-    return template("plot.svg.jinja").render(title=measure["title"], note=note, panels=panels, **layout)
+    return template("plot.svg.jinja").render(title=measure["title"], note=note, panels=drawn, **layout)
 
 
-def _panel(
-    heading: str, rows: Sequence[tuple[str, Mapping[str, Any]]], is_rate: bool, *, is_difference: bool
-) -> _Panel:
+def _panel(heading: str, rows: Sequence[tuple[str, Mapping[str, Any]]], is_rate: bool, *, is_difference: bool) -> Panel:
     scale = 100 if is_rate else 1
     numbers = [[one[key] * scale for key in ("value", "low", "high") if one[key] is not None] for _, one in rows]
     ticks = _ticks([number for row in numbers for number in row] + [0] * is_difference or [0])
@@ -57,7 +60,7 @@ def _panel(
         return AXIS * (number - ticks[0]) / (ticks[-1] - ticks[0])
 
     marks = [
-        _Mark(
+        Mark(
             label if len(label) <= MOST_LETTERS else f"{label[: MOST_LETTERS - 1]}…",
             shown(estimate, is_rate, is_difference=is_difference),
             [place(number) for number in row],
@@ -66,7 +69,7 @@ def _panel(
         for (label, estimate), row in zip(rows, numbers, strict=True)
     ]
     unit = "%" * (is_rate and not is_difference)
-    return _Panel(heading, marks, [(place(tick), f"{tick:g}{unit}") for tick in ticks])
+    return Panel(heading, marks, [(place(tick), f"{tick:g}{unit}") for tick in ticks])
 
 
 def _ticks(numbers: Sequence[float]) -> list[float]:
