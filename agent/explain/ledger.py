@@ -6,20 +6,19 @@ Each explanation goes one fact deep and links to the facts below it, so that a r
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from exgate.agent.explain.explainer import AgentExplainer
+from exgate.agent.explain.watch import Watch
 from exgate.symbolic.engine.events import DERIVED, Changed, Fired
 from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.explain.causes import DEPTH, Causes
 from exgate.symbolic.explain.history import History
+from exgate.symbolic.explain.matching import Bindings, Ground, Match, Search
 from exgate.symbolic.explain.reasons import Reason
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
-
-MOST_WATCHED = 100  # derived facts of a type that are explained again when what a `not` or an aggregate covers changes
 
 
 @dataclass(eq=False)
@@ -42,17 +41,41 @@ class Link(Reason):
     position: int | None = None
 
 
+class _Recall(Search):
+    """Finds a match that is known to have fired. So its `best` needs no second look at every rival."""
+
+    def step(self, condition: ir.Condition, match: Match, wanted: Bindings) -> Iterator[Match]:
+        if not (wanted and isinstance(condition, ir.Best)):
+            return super().step(condition, match, wanted)
+        winners = self.matches(condition.conditions, match.bindings, wanted)
+        return (match.extended(Ground(condition, None, [winner]), winner.bindings) for winner in winners)
+
+
 class _OneDeep(Causes):
+    """Explains one fact or firing. `support` is the match that it found."""
+
     def __init__(self, ledger: Ledger, explainer: AgentExplainer, *, is_lasting: bool = False) -> None:
         super().__init__(explainer.program, explainer.history, explainer.intake)
         self._ledger, self._is_lasting = ledger, is_lasting
+        self.support: Match | None = None
+
+    def explain(self, fact: Fact, position: int) -> Reason:
+        return super().fact(fact, position, DEPTH)
 
     def fact(self, fact: Fact, position: int, depth: int) -> Reason:
         entry = self._ledger.entry(fact, position)
         return Link("", fact=fact, entry=entry, position=None if self._is_lasting else position)
 
-    def explain(self, fact: Fact, position: int) -> Reason:
-        return super().fact(fact, position, DEPTH)
+    def grounds(self, match: Match, position: int, depth: int) -> tuple[Reason, ...]:
+        self.support = self.support or match
+        return super().grounds(match, position, depth)
+
+    def match_of(self, fired: Fired, position: int) -> Match:
+        when = self.rules[fired.rule].when if fired.rule in self.rules else ()
+        matches = _Recall(self.history.memory(position)).matches(when, {}, fired.bindings) if when else ()
+        return next((one for one in matches if tuple(one.facts) == fired.facts), None) or super().match_of(
+            fired, position
+        )
 
 
 class Ledger:
@@ -64,9 +87,7 @@ class Ledger:
         self._position = 0
         self._by_birth: dict[int, Entry] = {}
         self._alive: dict[Fact, Entry] = {}
-        self._derived: defaultdict[str, dict[Entry, None]] = defaultdict(dict)
-        self._resting_on: defaultdict[Fact, dict[Entry, None]] = defaultdict(dict)
-        self._watchers: dict[ir.Program, dict[str, set[str]]] = {}
+        self._watch: Watch[Entry] = Watch()
         self._older: dict[Fact, Entry] = {}
 
     def entry(self, fact: Fact, position: int) -> Entry:
@@ -83,16 +104,12 @@ class Ledger:
             self._older = {fact: self._enter(fact, 0) for fact in kept}
             stale = dict.fromkeys(self._older.values())
         for moment in history.moments(history.span(tick)._replace(start=self._position)):
-            changed = set()
             for position, event in enumerate(history.events[self._position : moment], self._position):
                 if isinstance(event, Fired):
                     firings.append(self._firing(explainer, event, position))
                 elif isinstance(event, Changed):
-                    changed |= {fact._type for fact in (event.old, event.new) if fact}
                     stale |= self._apply(explainer, event, position + 1)
             self._position = moment
-            for kind in sorted(self._watching(explainer.program, changed)):
-                stale |= self._derived[kind] if len(self._derived[kind]) <= MOST_WATCHED else {}
             for entry in stale:
                 if entry.gone is None or not entry.reasons:
                     self._explain_derived(explainer, entry, moment if entry.gone is None else entry.born)
@@ -106,49 +123,27 @@ class Ledger:
 
     def _apply(self, explainer: AgentExplainer, change: Changed, position: int) -> dict[Entry, None]:
         """Returns the derived facts that now need an explanation."""
-        stale: dict[Entry, None] = {}
+        stale = dict.fromkeys(entry for fact in (change.old, change.new) if fact for entry in self._watch.stirred(fact))
         if change.old and (entry := self._alive.pop(change.old, None)):
             entry.gone = position
-            self._derived[entry.fact._type].pop(entry, None)
-            stale = self._resting_on.pop(change.old, {})
         if change.new and not change.new._type.startswith(HIDDEN):
             entry = self._enter(change.new, position)
             if change.cause == DERIVED:
-                self._derived[entry.fact._type][entry] = stale[entry] = None
+                stale[entry] = None
             else:
                 entry.reasons.append((position, _OneDeep(self, explainer).explain(entry.fact, position)))
         return stale
 
     def _explain_derived(self, explainer: AgentExplainer, entry: Entry, position: int) -> None:
-        reason = _OneDeep(self, explainer, is_lasting=entry.gone is None).explain(entry.fact, position)
+        causes = _OneDeep(self, explainer, is_lasting=entry.gone is None)
+        reason = causes.explain(entry.fact, position)
         if not entry.reasons or reason != entry.reasons[-1][1]:
             entry.reasons.append((position, reason))
-        for below in reason:
-            if isinstance(below, Link) and below.fact:
-                self._resting_on[below.fact][entry] = None
+        if causes.support and entry.gone is None:
+            self._watch.add(entry, causes.support)
 
     def _firing(self, explainer: AgentExplainer, fired: Fired, position: int) -> Reason:
         causes = _OneDeep(self, explainer)
         rule, tick = causes.rules.get(fired.rule), self._history.tick_at(position + 1)
         because = causes.grounds(causes.match_of(fired, position), position, DEPTH)
         return Reason(fired.rule, f"fired in tick {tick}", because, rule and rule.where, rule=fired.rule, tick=tick)
-
-    def _watching(self, program: ir.Program, changed: Iterable[str]) -> set[str]:
-        """The derived types whose support can change with these types, though no fact that it names does."""
-        if program not in self._watchers:
-            watchers = self._watchers[program] = defaultdict(set)
-            for rule in program.rules:
-                for kind in _nested_types(rule.when):
-                    watchers[kind] |= {action.type for action in rule.then if isinstance(action, ir.Derive)}
-        return {derived for kind in changed for derived in self._watchers[program].get(kind, ())}
-
-
-def _nested_types(conditions: Iterable[ir.Condition], *, is_nested: bool = False) -> Iterator[str]:
-    for condition in conditions:
-        if isinstance(condition, ir.Pattern):
-            yield from [condition.type] if is_nested else []
-        elif isinstance(condition, ir.AnyOf):
-            for branch in condition.branches:
-                yield from _nested_types(branch, is_nested=is_nested)
-        else:
-            yield from _nested_types(getattr(condition, "conditions", ()), is_nested=True)

@@ -1,6 +1,8 @@
 """Reads a trace, and rebuilds working memory from it."""
 
 import json
+import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,15 +25,15 @@ def trace_path(path: str | Path) -> Path:
     return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
 
 
-def read_trace(path: str | Path) -> Iterator[Record]:
+def read_trace(path: str | Path, since: int | None = None) -> Iterator[Record]:
     """The records of a trace file, or of the one in a run's folder, header first. They are read as they are needed.
 
-    The parts in a folder are read as one trace.
+    The parts in a folder are read as one trace, without those that end before the tick `since`.
     A last line that is only half written is left out, since the run may still be going or may have been killed.
     """
-    parts = sorted(Path(path).glob(PART_NAME.replace("{:06}", "[0-9]" * 6))) if Path(path).is_dir() else []
-    if not parts or trace_path(path).exists():
-        parts.append(trace_path(path))
+    parts = _parts(Path(path))
+    if since is not None:
+        parts = parts[max(0, bisect_right(parts, since, key=_first_tick) - 1) :]
     program, tick = None, None
     for part in parts:
         records = _read_part(part)
@@ -50,6 +52,21 @@ def read_trace(path: str | Path) -> Iterator[Record]:
                     raise InputError(f"{message} Give one file of it.", Location(str(part)))
                 tick = count
             yield record
+
+
+def latest_start(path: str | Path) -> int | None:
+    """The first tick of a trace's latest part that has one."""
+    starts = (_first_tick(part) for part in reversed(_parts(Path(path))))
+    return next((int(start) for start in starts if start < math.inf), None)
+
+
+def _parts(path: Path) -> list[Path]:
+    earlier = sorted(path.glob(PART_NAME.replace("{:06}", "[0-9]" * 6))) if path.is_dir() else []
+    return earlier if earlier and not trace_path(path).exists() else [*earlier, trace_path(path)]
+
+
+def _first_tick(part: Path) -> float:
+    return next((float(record["tick"]) for record in _read_part(part) if record["kind"] == "tick"), math.inf)
 
 
 def _read_part(path: Path) -> Iterator[Record]:

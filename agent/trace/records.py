@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
+from inspect import signature
 from typing import Any, TypeAlias
 
 from exgate.agent.acting.actions import Action, Deed
@@ -21,9 +22,6 @@ Record: TypeAlias = dict[str, Any]
 
 def header_record(agent: Agent, memory: Iterable[Fact] = (), **about: Any) -> Record:
     """Make it before the first step. A later part of a trace starts from the `memory` that the last tick left."""
-    if isinstance(agent, Program):  # TEMP
-        agent = Agent(agent)
-    gains = agent.eyes.gains() if agent.eyes is not None and hasattr(agent.eyes, "gains") else {}
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -31,7 +29,7 @@ def header_record(agent: Agent, memory: Iterable[Fact] = (), **about: Any) -> Re
         **about,
         "agent": asdict(agent.settings),
         "skills": {name: "built-in" if skill is SKILLS.get(name) else "own" for name, skill in agent.skills.items()},
-        "gates": {cue: [round(gain, 2) for gain in row.tolist()] for cue, row in gains.items()},
+        "gates": _gates(agent.eyes),
         "memory": [Changed(None, fact, OUTSIDE).to_json() for fact in memory],
         "program": agent.engine.program.archive(),
     }
@@ -84,6 +82,16 @@ def deed_record(deed: Deed) -> Record:
     else:
         result = {"ended": {"status": outcome.status, "reason": outcome.reason}}
     return {"id": deed.act._id, "name": deed.act.name, **result}
+
+
+def _gates(eyes: Any) -> Record | None:
+    """A model may hold gates that it does not apply, because they did not help in validation or were switched off."""
+    if not hasattr(eyes, "gains"):
+        return None
+    applied = eyes.gains()
+    gains = applied or (eyes.gains(gates=True) if "gates" in signature(eyes.gains).parameters else {})
+    rounded = {cue: [round(gain, 2) for gain in row.tolist()] for cue, row in gains.items()}
+    return {"applied": bool(applied), "gains": rounded}
 
 
 def _call(call: Call) -> Record:

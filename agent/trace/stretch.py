@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from exgate.agent.trace.reading import Memory, read_trace
+from exgate.agent.trace.reading import Memory, latest_start, read_trace
 from exgate.agent.trace.records import Record
 from exgate.symbolic import Event, Program, event_from_json, load_archive
 from exgate.symbolic.explain.history import History
@@ -27,8 +27,8 @@ class Step(NamedTuple):
 class Walk:
     """Goes through a trace once. `program` and `memory` are as the latest step left them."""
 
-    def __init__(self, path: str | Path, functions: Plugins = ()) -> None:
-        self._records, self._functions = read_trace(path), list(functions)
+    def __init__(self, path: str | Path, functions: Plugins = (), since: int | None = None) -> None:
+        self._records, self._functions = read_trace(path, since), list(functions)
         self.header = next(self._records)
         self.program = load_archive(self.header["program"], self._functions)
         self.memory = Memory()
@@ -65,7 +65,8 @@ def read_stretch(
     path: str | Path, functions: Plugins = (), last: int | None = None, most: int = MOST_TICKS, first: int | None = None
 ) -> Stretch:
     """The `most` ticks that lead up to the `last`, which by default is the trace's last. None is before `first`."""
-    walk = Walk(path, functions)
+    reached = latest_start(path) or 0
+    walk = Walk(path, functions, since=(reached if last is None else min(last, reached)) - most)
     steps: deque[Step] = deque(maxlen=most)
     for step in walk:
         step.record["events"] = len(step.events)

@@ -64,9 +64,11 @@ def _acts(record: Record) -> list[Item]:
         step = dict(deed.get("action") or deed["ended"])
         items.append(Item(step.pop("name", f"end of {deed['name']}"), step, deed["id"]))
     items += [Item("request", request | {"number": None}) for request in record.get("requests", ())]
-    if is_broken(record):
-        items.append(Item("error", {}, text=record.get("error")))
     return items + [Item("halt", {})] * record["halted"]
+
+
+def _error(record: Record) -> list[Item]:
+    return [Item("error", {}, text=record.get("error"))] * is_broken(record)
 
 
 def changes(events: Sequence[Event], own: Program, other: Program) -> list[Item]:
@@ -86,6 +88,8 @@ class Aspect(NamedTuple):
     words: str
     items: Callable[[Step, Step], list[Item]]
     """Of the first step, for comparison with the second."""
+    is_own: bool = False
+    """Whether the rules decide it, and so can explain it."""
 
 
 def _of_record(items: Callable[[Record], list[Item]]) -> Callable[[Step, Step], list[Item]]:
@@ -97,15 +101,18 @@ def _memory(part: Callable[[int], slice]) -> Aspect:
         "memory",
         "working memory changed differently",
         lambda step, other: changes(step.events[part(step.record["looked_at"])], step.program, other.program),
+        is_own=True,
     )
 
 
-CUES = Aspect("cues", "they chose different cues", _of_record(_cues))
-ACTS = Aspect("acts", "they acted differently", _of_record(_acts))
-CHOICES = (CUES, ACTS)
+CUES = Aspect("cues", "they chose different cues", _of_record(_cues), is_own=True)
+ACTS = Aspect("acts", "they acted differently", _of_record(_acts), is_own=True)
+ERROR = Aspect("error", "only one broke", _of_record(_error))
+CHOICES = (ERROR, CUES, ACTS)
 ASPECTS = (
     Aspect("given", "they were told different things", _of_record(_given)),
     Aspect("frame", "they were shown different frames", _of_record(_frame)),
+    ERROR,
     _memory(lambda look: slice(look)),
     CUES,
     Aspect("answers", "their eyes answered differently", _of_record(_answers)),
@@ -127,5 +134,6 @@ def lacking(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
 
 def choose_alike(one: Record, other: Record) -> bool:
     return all(
-        Counter(item.key for item in of(one)) == Counter(item.key for item in of(other)) for of in (_cues, _acts)
+        Counter(item.key for item in of(one)) == Counter(item.key for item in of(other))
+        for of in (_error, _cues, _acts)
     )

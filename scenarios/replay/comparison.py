@@ -14,13 +14,14 @@ from exgate.scenarios.replay.setups import RuleFile, Setting, differing_rules, d
 from exgate.symbolic.explain.reasons import Reason
 
 DEPTH = 3
+CHOSEN = {aspect.name for aspect in CHOICES}
 
 
 @dataclass(frozen=True)
 class Difference:
     tick: int
     aspect: str
-    """`given`, `frame`, `memory`, `cues`, `answers`, `acts`, `world`, or `length` when only one run has this tick."""
+    """The name of one of `ASPECTS`, or `length` when only one run has this tick."""
     words: str
     a: tuple[str, ...]
     """What only the first run has."""
@@ -52,7 +53,7 @@ def compare(
         for aspect in aspects:
             mine, theirs = aspect.items(one, other), aspect.items(other, one)
             if any(only := (lacking(mine, theirs), lacking(theirs, mine))):
-                why = explain_difference(paths, (one, other), only, functions, depth)
+                why = explain_difference(paths, (one, other), only, functions, depth) if aspect.is_own else {}
                 return Difference(one.record["tick"], aspect.name, aspect.words, *_words(*only), why)
         return None
 
@@ -62,7 +63,7 @@ def compare(
             if one and other:
                 ticks += 1
                 first = first or differ(ASPECTS, one, other)
-                parting = first if first and first.aspect in ("cues", "acts") else first and differ(CHOICES, one, other)
+                parting = first if first and first.aspect in CHOSEN else first and differ(CHOICES, one, other)
             elif longer := one or other:
                 sides = [
                     ("it goes on",) if step else (_ending(walk),) for step, walk in ((one, walk_a), (other, walk_b))

@@ -29,8 +29,6 @@ def explain_difference(
     When the same rules fired, it is the first fact, cue or act that one run alone has.
     """
     items = [next((item for item in own if item.source is not None), None) for own in only]
-    if not any(items):
-        return {}
     tick = steps[0].record["tick"]
     explainers = [explain_trace(path, depth, functions, tick) for path in paths]
     questions = [Question(rule, {}) for pair in (steps, steps[::-1]) if (rule := _own_rule(*pair))]
@@ -39,7 +37,7 @@ def explain_difference(
     for side, explainer in zip("ab", explainers, strict=True):
         answers = [_pruned(_answer(explainer, tick, question), depth) for question in questions]
         why[side] = list({str(answer): answer for answer in answers}.values())
-    return why
+    return why if questions else {}
 
 
 def _own_rule(step: Step, other: Step) -> str | None:

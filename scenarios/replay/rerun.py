@@ -68,7 +68,7 @@ def replay(
             if not choose_alike(record, step.record):
                 parted.append(record["tick"])
             # The world's facts follow from the recorded acts, and say nothing of others.
-            observe(record | {"world": [] if parted else step.record.get("world", [])})
+            observe(record | ({"world": [] if parted else step.record["world"]} if "world" in step.record else {}))
             if parted and (not keep_going or record["halted"] or (is_broken(record) and not header.get("live"))):
                 break
         if parted or program:

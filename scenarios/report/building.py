@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from exgate.agent.trace.stretch import Plugins
+from exgate.errors import InputError, Location
 from exgate.scenarios.report.page import check_target, render, save
 from exgate.scenarios.report.run import Progress, run_data
+from exgate.scenarios.report.sweep import sweep_views
+from exgate.scenarios.sweeps.folder import is_sweep
 
 FILE_NAME = "report.html"
 
@@ -29,6 +32,12 @@ def write_report(
     source = Path(source)
     path = Path(out) if out else (source if source.is_dir() else source.parent) / FILE_NAME
     check_target(path)
+    if is_sweep(source):
+        if ticks is not None:
+            raise InputError("--ticks is for one run, and this is a sweep.", Location(str(source)))
+        views = sweep_views(source, functions, progress)
+        save(render(f"{views[0]['title']} sweep", views), path)
+        return Report(path, None)
     run = run_data(source, functions, ticks, progress)
     save(render(run["title"], [run]), path)
     return Report(path, range(run["first"], run["first"] + len(run["ticks"])))

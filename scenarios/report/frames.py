@@ -7,7 +7,7 @@ from exgate.agent.trace.records import Record
 MOST_BYTES = 24_000_000
 
 
-def kept_frames(ticks: Sequence[Record], room: int = MOST_BYTES) -> dict[str, int]:
+def kept_frames(ticks: Sequence[Record], room: int) -> dict[str, int]:
     """A number for each distinct thumbnail. When not all fit, those in which something was seen come first."""
     seen = {one["tick"] for tick in ticks for one in tick["percepts"] if one["status"] == "seen"}
     framed = [tick for tick in ticks if tick["frame"]]

@@ -12,7 +12,7 @@ from exgate.agent.trace.reading import naming_damage, trace_path
 from exgate.agent.trace.records import Record
 from exgate.agent.trace.stretch import Plugins, Stretch, read_stretch
 from exgate.errors import InputError, Location
-from exgate.scenarios.report.frames import kept_frames
+from exgate.scenarios.report.frames import MOST_BYTES, kept_frames
 from exgate.scenarios.report.reasons import Reasons
 from exgate.symbolic import Program
 from exgate.symbolic.explain.wording import say_fact, say_slots
@@ -27,7 +27,11 @@ Progress = Callable[[str, int, int], None]
 
 
 def run_data(
-    path: Path, functions: Plugins = (), ticks: range | None = None, progress: Progress = lambda stage, done, of: None
+    path: Path,
+    functions: Plugins = (),
+    ticks: range | None = None,
+    progress: Progress = lambda stage, done, of: None,
+    frame_bytes: int = MOST_BYTES,
 ) -> Record:
     """By default, of the latest `MOST_TICKS`."""
     if ticks is not None and not 0 < len(ticks) <= MOST_TICKS:
@@ -39,12 +43,12 @@ def run_data(
             asked = f" from {ticks[0]} to {ticks[-1]}" if ticks else ""
             error = f" The run broke: {stretch.end['error']}" if stretch.end and "error" in stretch.end else ""
             raise InputError(f"this trace has no tick{asked} to show.{error}", Location(str(trace_path(path))))
-        return _about(stretch) | _course(stretch, progress)
+        return _about(stretch) | _course(stretch, progress, frame_bytes)
 
 
 def _about(stretch: Stretch) -> Record:
     header, end = stretch.header, stretch.end or {}
-    settings = header.get("settings") or {}
+    settings, gates = header.get("settings") or {}, header["gates"] or {}
     eyes, outcome = settings.get("perception") or {}, end.get("outcome")
     for verdict in outcome["expectations"] if outcome else ():
         verdict["where"] = PurePath(verdict["where"]).name  # a page is passed around, and its maker's folders are not
@@ -58,7 +62,8 @@ def _about(stretch: Stretch) -> Record:
         "standIn": bool(eyes.get("stand_in")),
         "isReplay": "replay" in header,
         "world": header.get("world") or {},
-        "gates": list(header["gates"].items()),
+        "gates": list(gates.get("gains", {}).items()),
+        "appliesGates": gates.get("applied", False),
         "outcome": outcome,
         "error": end.get("error"),
         "stopped": end.get("stopped"),
@@ -67,10 +72,10 @@ def _about(stretch: Stretch) -> Record:
     }
 
 
-def _course(stretch: Stretch, progress: Progress) -> Record:
+def _course(stretch: Stretch, progress: Progress, frame_bytes: int) -> Record:
     history, reasons, ledger = stretch.history, Reasons(), Ledger(stretch.history)
     choices = {record["tick"]: Choices.of_record(record) for record in stretch.ticks}
-    frames = kept_frames(stretch.ticks)
+    frames = kept_frames(stretch.ticks, frame_bytes)
     ticks: list[Record] = []
 
     def proposal(one: Proposal, record: Record, program: Program) -> Record:
@@ -82,7 +87,8 @@ def _course(stretch: Stretch, progress: Progress) -> Record:
         deed = choices[record["tick"]].deeds.get(one.fact._id, {})
         step = dict(deed.get("action") or deed.get("ended") or {})
         name = step.pop("name", one.fact.name)
-        return about | {"name": name, "did": say_slots(name, step) if deed else None, "place": one.fact.place}
+        where = {slot: value for slot in ("place", "x", "y") if (value := one.fact[slot]) is not None}
+        return about | {"name": name, "did": say_slots(name, step) if deed else None, **where}
 
     for record, program in zip(stretch.ticks, stretch.programs, strict=True):
         count, explainer = record["tick"], AgentExplainer(program, history, choices)

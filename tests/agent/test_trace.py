@@ -1,12 +1,17 @@
+import shutil
+
 import numpy as np
 import pytest
 
 from exgate.agent.trace.reading import Memory, read_trace
-from exgate.agent.trace.records import as_line, header_record, tick_record
+from exgate.agent.trace.records import PART_NAME, as_line, header_record, tick_record
+from exgate.agent.trace.stretch import read_stretch
 from exgate.agent.trace.thumbnails import decode_thumbnail
 from exgate.errors import InputError
 from exgate.perception import Percept
+from exgate.scenarios.replay.rerun import replay
 from exgate.symbolic import event_from_json, load_archive
+from tests.scenarios.replay.walker import Walker
 
 HEADER = '{"format":"exgate-trace","version":1,"kind":"header"}\n'
 
@@ -48,4 +53,32 @@ def test_a_trace_alone_rebuilds_memory_at_each_tick_and_shows_each_percepts_pict
 def test_a_bad_trace_is_named(tmp_path, text, message):
     (tmp_path / "trace.jsonl").write_text(text)
     with pytest.raises(InputError, match=message):
+        list(read_trace(tmp_path))
+
+
+def test_a_line_that_is_still_being_written_is_left_out(tmp_path):
+    (tmp_path / "trace.jsonl").write_text(HEADER + '{"kind":"tick","tick":1}\n{"kind":"ti')
+    assert [record["kind"] for record in read_trace(tmp_path)] == ["header", "tick"]
+
+
+def test_parts_are_read_as_one_trace_and_only_as_far_back_as_needed(tmp_path):
+    walker, memory = Walker(), Memory()
+    for name in (PART_NAME.format(1), PART_NAME.format(2), "trace.jsonl"):
+        for _ in range(4):
+            memory.apply(walker.walk(1).agent.last.events)
+        (tmp_path / name).write_text("".join(map(as_line, walker.records)))
+        walker.records = [header_record(walker.agent, memory.facts())]
+    assert [record.get("tick") for record in read_trace(tmp_path)] == [None, *range(1, 13)]
+    assert replay(tmp_path).ticks == 12
+
+    (tmp_path / PART_NAME.format(1)).write_text("never read")
+    stretch = read_stretch(tmp_path, most=3)
+    assert [record["tick"] for record in stretch.ticks] == [10, 11, 12]
+    assert stretch.history.memory(0).find("place", {"id": "p1"})
+
+    (tmp_path / PART_NAME.format(1)).unlink()
+    with pytest.raises(InputError, match="starts from a run's first tick"):
+        replay(tmp_path)
+    shutil.copy(tmp_path / "trace.jsonl", tmp_path / PART_NAME.format(3))
+    with pytest.raises(InputError, match="tick 9 follows tick 12"):
         list(read_trace(tmp_path))

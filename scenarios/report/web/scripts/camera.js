@@ -75,7 +75,7 @@ class CameraPanel {
 
   #row({ number: fact, born, slots }, index) {
     const arrival = this.run.tickAt(born).count;
-    const notes = [slots.cue === null ? "no cue" : `cue: ${slots.cue}`, arrival > slots.tick && `arrives in tick ${arrival}`];
+    const notes = [slots.cue === null && "no cue", arrival > slots.tick && `arrives in tick ${arrival}`];
     return html(`button.row.percept.${slots.status}`,
       { "data-key": `percept ${index}`, style: { "--colour": this.run.colour(slots.category) }, onclick: () => this.ask({ fact, at: born }) },
       html("span.chip", {}, slots.status),

@@ -53,8 +53,9 @@ const number = (value) =>
 const counted = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(share > 0.995 && share < 1 ? 1 : 0)}%`;
 
-/** A fact's words, with its type set apart. */
+/** A fact's words, with its type in bold and the names of its slots faint. */
 function factText(text) {
   const [, type, rest] = text.match(/^([\w.-]+): (.*)$/s) ?? [null, null, text];
-  return html("span.fact", {}, type && [html("b", {}, type), ": "], rest);
+  const parts = rest.split(/(^\{[\w-]+: |, [\w-]+: |\}$)/).map((part, index) => (index % 2 ? html("span.slot", {}, part) : part));
+  return html("span.fact", {}, type && [html("b", {}, type), ": "], parts);
 }

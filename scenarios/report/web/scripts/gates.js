@@ -11,7 +11,7 @@ class GatesPanel {
     const cues = tick.cues.filter((cue) => cue.won && this.gains.has(cue.category)).map((cue) => cue.category);
     if (!isStale && this.shown === JSON.stringify(cues)) return;
     this.shown = JSON.stringify(cues);
-    if (!this.gains.size) return show(byId("gates"), nothing("These eyes use no gates: a cue only chooses among their answers."));
+    if (!this.gains.size) return show(byId("gates"), nothing("These eyes tell of no gates."));
     if (!cues.length) return show(byId("gates"), nothing("With no cue, every gate is open."));
     const charts = cues.map((cue) => [cue, html("canvas.gains", { role: "img", "aria-label": `The gains under the cue ${cue}` })]);
     show(byId("gates"), charts.map(([cue, canvas]) => [canvas, this.#caption(cue)]));
@@ -21,7 +21,9 @@ class GatesPanel {
   #caption(cue) {
     const gains = this.gains.get(cue);
     const [raised, lowered] = [gains.filter((gain) => gain > 1.1).length, gains.filter((gain) => gain < 1 / 1.1).length];
-    return html("p.caption", {}, html("b", {}, cue), ` raises ${raised} and lowers ${lowered} of ${counted(gains.length, "channel")} by over 10%`);
+    const effect = `${raised} and lower ${lowered} of ${counted(gains.length, "channel")} by over 10%.`;
+    if (this.run.appliesGates) return html("p.caption", {}, "The gates of ", html("b", {}, cue), ` raise ${effect}`);
+    return html("p.caption", {}, html("b", {}, "Not applied in this run."), ` These gates would raise ${effect}`);
   }
 
   #chart(canvas, cue) {
@@ -35,6 +37,7 @@ class GatesPanel {
       pen.fillRect(margin, Math.round(y(power)), width - margin, 1);
     }
     const step = (width - margin) / gains.length;
+    pen.globalAlpha = this.run.appliesGates ? 1 : 0.5;
     gains.forEach((gain, channel) => {
       const power = clamp(Math.log2(gain), -this.reach, this.reach);
       pen.fillStyle = paint(power > 0 ? this.run.colour(cue) : "var(--quiet)");

@@ -9,6 +9,11 @@ const viewBoxOf = ([left, top, right, bottom]) => `${left} ${top} ${right - left
 const rectangle = ([left, top, right, bottom], attributes, ...children) =>
   svg("rect", { x: left, y: top, width: right - left, height: bottom - top, ...attributes }, ...children);
 
+function verdictMark({ correct }, transform) {
+  const kind = correct ? "good" : "bad";
+  return svg("g", { class: `verdict ${kind}`, transform }, svg("circle", { r: 7 }), svg("path", { d: VERDICT_SIGNS[kind] }));
+}
+
 class MapPanel {
   constructor(run, ask) {
     Object.assign(this, { run, ask, world: run.world });
@@ -18,10 +23,11 @@ class MapPanel {
     byId("map-card").hidden = !this.bounds;
     byId("truth-switch").hidden = !this.world.size;
     const key = (kind, text) => html("span", {}, html(`i.key.${kind}`), text);
+    const verdicts = new Set(this.reported.flatMap((tick) => tick.reports.map((report) => report.correct)));
     const marks = this.world.extent
       ? [key("view", "camera"), key("track", "track")]
       : [key("robot", "robot"), key("belief", "belief"), this.world.size && key("truth", "truth")];
-    show(byId("map-key"), marks, this.reported.length > 0 && [key("good", "right report"), key("bad", "false report")]);
+    show(byId("map-key"), marks, verdicts.has(true) && key("good", "report"), verdicts.has(false) && key("bad", "false"));
   }
 
   /** Where the robot was when it looked. The world tells where each tick left it. */
@@ -74,10 +80,10 @@ class MapPanel {
       line(trail, "trail old"),
       line(trail.slice(-15), "trail"),
       here && goal && line([here, { x: goal.x + origin.x, y: goal.y + origin.y }], "bound-for"),
-      this.#places(scene, unit),
       here && svg("g", { class: "robot", transform: `translate(${here.x} ${here.y}) scale(${unit})` },
         svg("circle", { r: 0.47 }),
         here.heading != null && svg("path", { d: "M.42-.22L.74 0L.42.22z", transform: `rotate(${here.heading})` })),
+      this.#places(scene, unit),
     ];
   }
 
@@ -96,7 +102,6 @@ class MapPanel {
       const words = [place.id, ...held.map(({ slots }) => `belief: ${slots.category} ${percent(slots.probability)}`)];
       if (place.shows) words.push(`truth: ${place.shows.join(", ") || "nothing"}`);
       const verdict = verdicts.get(place.id);
-      const kind = verdict && (verdict.correct ? "good" : "bad");
       return svg("g", {
         class: `place ${place.isKnown ? "" : "unknown"} ${belief ? "examined" : ""}`,
         transform: `translate(${place.x} ${place.y}) scale(${unit})`,
@@ -109,8 +114,7 @@ class MapPanel {
           "stroke-dasharray": `${belief.slots.probability} 1`, style: { stroke: this.run.colour(belief.slots.category) },
         }),
         place.shows?.length > 0 && svg("circle", { r: 0.16, style: { fill: place.colour ?? this.run.colour(place.categories?.[0]) } }),
-        kind && svg("g", { class: `verdict ${kind}`, transform: "translate(.3 -.3) scale(.03)" },
-          svg("circle", { r: 7 }), svg("path", { d: VERDICT_SIGNS[kind] })));
+        verdict && verdictMark(verdict, "translate(.3 -.3) scale(.03)"));
     });
   }
 
@@ -128,6 +132,11 @@ class MapPanel {
         { class: "track", style: { stroke: run.colour(category) }, onclick: () => this.ask({ fact, at: tick.end }) },
         svg("title", {}, `track ${id}: ${category}`)));
     const frame = view && picture && svg("image", { href: picture, x: view[0], y: view[1], width: view[2] - view[0], height: view[3] - view[1] });
-    return [objects, frame, tracks, view && rectangle(view, { class: "view" })];
+    const size = this.bounds[2] / 360;
+    const verdicts = this.reported.filter(({ count }) => count <= tick.count).map(({ acts, reports }) => {
+      const act = acts.find(({ won, name, x }) => won && name === "report" && x !== undefined);
+      return act && verdictMark(reports[0], `translate(${act.x} ${act.y}) scale(${size}) translate(8 -8)`);
+    });
+    return [objects, frame, tracks, view && rectangle(view, { class: "view" }), verdicts];
   }
 }

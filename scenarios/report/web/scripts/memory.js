@@ -28,7 +28,7 @@ class MemoryPanel {
     const row = (fact, index) =>
       html(fact.born > tick.start ? "button.row.inner.fresh" : "button.row.inner",
         { "data-key": `${type} ${index}`, onclick: () => this.ask({ fact: fact.number, at: tick.end }) },
-        html("span.fact", {}, fact.text.slice(type.length + 2)));
+        factText(fact.text.slice(type.length + 2)));
     return [
       html("button.row.type", { "data-key": type, "aria-expanded": String(isOpen), onclick: set(this.opened, !isOpen) },
         html("i.twist"), html("b.fact.grow", {}, type), fresh > 0 && html("span.chip.active", {}, `${number(fresh)} new`),

@@ -54,7 +54,7 @@ class WhyPanel {
       below.hidden = !below.hidden;
       head.setAttribute("aria-expanded", String(!below.hidden));
     };
-    const words = entry ? factText(text) : html(note && source !== undefined && !asked ? "span.rule" : "span.plain", {}, text);
+    const words = entry ? factText(text) : html(node === this.subject ? "span.rule" : "span.plain", {}, text);
     const head = because.length
       ? html("button.row", { "data-key": key, "aria-expanded": "false", onclick: () => toggle(0) }, html("i.twist"), words)
       : html("div.row", {}, html("i.leaf"), words);
