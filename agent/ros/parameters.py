@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from exgate.agent.settings import Settings
 from exgate.errors import InputError
 from exgate.perception.runtime.card import first_problem
 
-MODEL_OPTIONS = frozenset({"model", "search", "attention", "false_alarms", "runtime", "threads", "device"})
+LEAST_RATE = 0.01
+MODEL_OPTIONS = frozenset({"model", "search", "attention", "false_alarms", "strangers", "runtime", "threads", "device"})
 LIVE = MODEL_OPTIONS | {"rules", "cue", "reliability", "max_rate", "frame_timeout", "place_radius", "trust_stamps"}
 """Those that can be set while the node runs. The others are read when it is configured."""
 
@@ -27,6 +28,8 @@ class Parameters(BaseModel):
     """What a cue does."""
     false_alarms: float = Field(default=0.0, ge=0)
     """The share of frames without the cued category that may be seen. 0 is the model's own."""
+    strangers: float = Field(default=0.0, ge=0)
+    """The share of objects of never-trained classes that may be seen. 0 is the model's own."""
     runtime: Literal["onnx", "torch"] = "onnx"
     """What runs the model."""
     threads: int = Field(default=0, ge=0, le=1024)
@@ -47,7 +50,7 @@ class Parameters(BaseModel):
 
     rules: str = ""
     """A rule file. With one, the node is a whole agent."""
-    tick_rate: float = Field(default=10.0, ge=0.001, le=1000)
+    tick_rate: float = Field(default=10.0, ge=LEAST_RATE, le=1000)
     """Ticks in a second while no frames come. Each frame brings a tick of its own."""
     percept_lifetime: float = Field(default=1.0, ge=0.001, le=1e6)
     """Seconds for which a percept stays, from when its frame was taken."""
@@ -69,6 +72,13 @@ class Parameters(BaseModel):
     """Each run's trace gets a new folder in this one. Empty writes none."""
     trace_megabytes: float = Field(default=200.0, gt=0)
     """The most that a run's trace keeps. Its oldest parts are deleted."""
+
+    @field_validator("max_rate")
+    @classmethod
+    def _not_too_slow(cls, rate: float) -> float:
+        if 0 < rate < LEAST_RATE:
+            raise ValueError(f"give 0 for no limit, or at least {LEAST_RATE}")
+        return rate
 
     def changed(self, values: Mapping[str, Any]) -> Self:
         try:

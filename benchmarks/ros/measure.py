@@ -20,7 +20,7 @@ from nav_msgs.msg import Odometry
 from benchmarks.ros.rig import Rig
 from exgate.agent.ros.wiring.transport import PROFILE
 
-CATEGORIES = ("animals", "vehicles")
+CATEGORIES = ("person", "hazard")
 MOST_GROWTH = 2.0  # MB, from the second tenth of a soak to its last
 MOST_SLOWING = 1.5  # of the median delay, likewise
 RULES = """
@@ -32,6 +32,12 @@ rules:
     then: [add: {forget: {place: $place}}]
     priority: 40
 """
+# The bare node at its best: the same transport, and a heap that does not give each frame's pages back.
+FASTEST = {
+    "FASTDDS_DEFAULT_PROFILES_FILE": str(PROFILE),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 QUIETLY = ("--ros-args", "--log-level", "error")
 
 
@@ -48,9 +54,7 @@ def cells(results: list[dict[str, Any]]) -> str:
 
 def start_agent(rig: Rig, folder: Path, *arguments: object) -> subprocess.Popen[bytes]:
     (folder / "rules.yaml").write_text(RULES)
-    node = rig.start_node(
-        "--model", "cifar10", "--rules", folder / "rules.yaml", "--trace", folder / "runs", *arguments
-    )
+    node = rig.start_node("--model", "rescue", "--rules", folder / "rules.yaml", "--trace", folder / "runs", *arguments)
     rig.publish("/odom", Odometry())
     return node
 
@@ -65,13 +69,12 @@ def delay(folder: Path, seconds: float) -> None:
             rig.start_camera(*options)
             for name in nodes:
                 if name == "bare":
-                    environment = os.environ | {"FASTDDS_DEFAULT_PROFILES_FILE": str(PROFILE)}
-                    node = rig.start("benchmarks.ros.relay", env=environment)
+                    node = rig.start("benchmarks.ros.relay", env=os.environ | FASTEST)
                 elif name == "agent":
                     node = start_agent(rig, folder, *QUIETLY)
-                    rig.publish("goal", "animals")
+                    rig.publish("goal", "person")
                 else:
-                    node = rig.start_node("--model", "cifar10", "--cue", "animals", *QUIETLY)
+                    node = rig.start_node("--model", "rescue", "--cue", "person", *QUIETLY)
                 rig.next_results(15)
                 known = len(rig.results)
                 rig.wait(seconds)
@@ -92,7 +95,7 @@ def soak(folder: Path, seconds: float) -> None:
         agent_results: list[dict[str, Any]] = []
         rig.listen_for_results("/agent", agent_results)
         limits = ("--ros-args", "-r", "__node:=agent", "-p", "trace_megabytes:=20")
-        nodes = {"perception": rig.start_node("--model", "cifar10"), "agent": start_agent(rig, folder, *limits)}
+        nodes = {"perception": rig.start_node("--model", "rescue"), "agent": start_agent(rig, folder, *limits)}
         rig.start_camera()
         rig.publish("cue", "")
         rig.publish("/agent/facts", "")

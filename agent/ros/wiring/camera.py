@@ -17,6 +17,7 @@ from exgate.perception.cameras.newest import Newest
 TOPIC = "image"
 TYPES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage}
 MOST_PUBLISHERS = 16  # whose counts are kept
+HANDOVER = 0.0003  # seconds for the worker to start, before the executor holds the interpreter for its next wait
 JUDGED_OVER = 30  # frames sent, before their losses are judged
 
 
@@ -104,6 +105,7 @@ class Camera:
             if len(self._numbers) > MOST_PUBLISHERS:
                 del self._numbers[next(iter(self._numbers))]
         self.frames.put(Arrival(message, self.topic, self.last_arrival))
+        time.sleep(HANDOVER)
 
     def _why_silent(self, publishers: list[Any], cameras: list[Any], offered: bool) -> str:
         if cameras and self._terms[1]:

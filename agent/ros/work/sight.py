@@ -43,6 +43,9 @@ def load_model(parameters: Parameters) -> Model:
     """It answers one blank frame first, so that a damaged model never replaces one that works."""
     if not parameters.model:
         raise InputError("no model. Give --model DIR, or set the parameter `model`.")
+    if parameters.search and parameters.strangers:
+        raise InputError("`strangers` is for whole frames. A search has `false_alarms`.")
+    options: dict[str, Any] = {"strangers": parameters.strangers} if parameters.strangers else {}
     model = (Searcher if parameters.search else Perception).load(
         parameters.model,
         attention=parameters.attention,
@@ -50,6 +53,7 @@ def load_model(parameters: Parameters) -> Model:
         false_alarms=parameters.false_alarms or None,
         threads=parameters.threads or None,
         device=parameters.device or None,
+        **options,
     )
     model.see(np.zeros((64, 64, 3), np.uint8), next(iter(model.categories)))
     return model
