@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from exgate.errors import require_extra
 from exgate.scenarios.worlds.base import Supplies, World
+from exgate.scenarios.worlds.gallery.settings import GallerySettings
 from exgate.scenarios.worlds.recording.settings import RecordingSettings
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 
@@ -180,6 +181,12 @@ class GymnasiumSettings(World):
 
 
 WorldSettings: TypeAlias = (
-    RubbleSettings | PhotoSettings | PanoramaSettings | MiniGridSettings | RecordingSettings | GymnasiumSettings
+    RubbleSettings
+    | PhotoSettings
+    | PanoramaSettings
+    | MiniGridSettings
+    | RecordingSettings
+    | GallerySettings
+    | GymnasiumSettings
 )
 KINDS: dict[str, type[World]] = {kind.model_fields["kind"].default: kind for kind in get_args(WorldSettings)}

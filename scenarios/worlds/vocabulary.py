@@ -17,6 +17,7 @@ MINIGRID_ACTIONS = ("go_to", "move", "left", "right", "forward", "pickup", "drop
 TERMS = {
     "rubble": Terms(ACTIONS),
     "photos": Terms(ACTIONS),
+    "gallery": Terms(ACTIONS),
     "panorama": Terms(CAMERA_ACTIONS),
     "minigrid": Terms(MINIGRID_ACTIONS, ("word",)),
     "gymnasium": Terms(None),
@@ -26,6 +27,7 @@ FACT_TYPES: dict[str, dict[str, object]] = {
     "world.found": {"count": "int"},
     "world.report": {"place": "str", "category": "str", "label": "str", "correct": "bool"},
     "world.false_report": {"place": "str", "category": "str", "label": "str"},
+    "world.note": {"place": "str", "text": "str"},
     "world.at": {"x": "int", "y": "int", "place": "str", "heading": {"type": "float", "default": 0}},
     "world.bump": {"x": "int", "y": "int"},
     "world.reward": {"value": "float", "total": "float"},

@@ -1,0 +1,1 @@
+"""A corridor of photographs, for an agent that reports in words."""
