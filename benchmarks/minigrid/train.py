@@ -11,7 +11,7 @@ from exgate.perception import Recipe, fit
 from exgate.scenarios.worlds.minigrid.tiles import TILE, write_training_set
 
 PER_CLASS = 600
-# MiniGrid has no other tiles than these, so none is refused as a stranger that need not be.
+# MiniGrid has no other tiles than these, so none is refused as a stranger.
 RECIPE = Recipe(
     backbone="small-cnn",
     widths=(24, 48),
@@ -21,7 +21,7 @@ RECIPE = Recipe(
     flip=False,
     gate_pictures=10_000,
     false_alarms=0.002,
-    strangers=0.5,
+    strangers=1,
     seed=0,
 )
 

@@ -42,8 +42,8 @@ class Supplies:
             raise InputError("this world needs a model. Add `perception: {model: NAME}`.")
         return self._card
 
-    def once(self, load: Callable[..., Loaded], *arguments: Hashable) -> Loaded:
-        """`load(*arguments)`, kept for later episodes."""
+    def once(self, load: Callable[..., Loaded], *arguments: object) -> Loaded:
+        """`load(*arguments)`, kept for later episodes. The arguments must be hashable."""
         if (load, arguments) not in self._loaded:
             self._loaded[load, arguments] = load(*arguments)
         return cast(Loaded, self._loaded[load, arguments])

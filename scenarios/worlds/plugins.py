@@ -39,8 +39,8 @@ def find_adapter(name: str, given: Sequence[type[Adapter]] = ()) -> type[Adapter
 def make_adapter(adapter: type[Adapter], options: Mapping[str, Any]) -> Adapter:
     """A new environment inside the adapter. `options` are read by the annotations of its `make`."""
     name, parameters = adapter.__name__, signature(adapter.make).parameters
-    make = validate_call(adapter.make, config=ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True))
     with guarding(f"{name} could not make its environment", InputError):
+        make = validate_call(config=ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True))(adapter.make)
         try:
             return adapter(make(**options))
         except ValidationError as error:

@@ -68,7 +68,7 @@ class _Trial:
     def __init__(self, one: Adapter, twin: Adapter, seed: int, rules: Program | None) -> None:
         self._episode, self._twin = Episode(one, seed), Episode(twin, seed)
         self._seed = seed
-        self._memory = rules and Engine(rules)
+        self._memory = Engine(rules) if rules else None
         self._scoring = Engine(load_rules({"types": FACT_TYPES}))
         self._commands: list[Any] = []
         command = one.command

@@ -40,8 +40,8 @@ class MiniGridAdapter(Adapter):
         name = id if id in known else get_env_id(None, id, find_highest_version(None, id))
         if name not in known:
             raise InputError(f"MiniGrid has no environment '{id}'.{suggest(id, known)}")
-        env: gymnasium.Env[Any, Any] = RGBImgPartialObsWrapper(gymnasium.make(name, disable_env_checker=True), TILE)
-        return env
+        env = gymnasium.make(name, disable_env_checker=True)
+        return RGBImgPartialObsWrapper(env, TILE)  # type: ignore[no-untyped-call]
 
     def frame(self, observation: Any) -> Any:
         return observation["image"]

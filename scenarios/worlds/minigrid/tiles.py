@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import safer
-from minigrid.core import world_object as things
+from minigrid.core import world_object
 from minigrid.core.constants import COLOR_NAMES
 from minigrid.core.grid import Grid
 
@@ -54,6 +54,7 @@ def _spoil(classes: list[list[Any]], per_class: int, random: np.random.Generator
 
 def _drawn() -> dict[tuple[str, str], list[Any]]:
     """Each (class, category) as it looks in the agent's view. What the agent cannot see is dark: the background."""
+    things: Any = world_object  # MiniGrid is only partly typed
     listed = [None, things.Wall(), things.Lava(), things.Goal()]
     for colour in COLOR_NAMES:
         listed += [things.Ball(colour), things.Box(colour), things.Key(colour), things.Door(colour)]

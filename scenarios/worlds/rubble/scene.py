@@ -64,12 +64,13 @@ class Scene:
         light *= np.frombuffer(small.tobytes(), np.uint8).reshape(light.shape)
         pixels = random.normal(0.5, 7, light.shape)  # the half makes the cast round
         pixels += light
-        return np.minimum(np.maximum(pixels, 0), 255).astype(np.uint8).reshape(SIDE, SIDE, 3)
+        return np.asarray(np.minimum(np.maximum(pixels, 0), 255), np.uint8).reshape(SIDE, SIDE, 3)
 
 
 def _beam(aim: float) -> NDArray[np.float32]:
     """The torch's fall-off along one axis. `aim` (0 to 1) moves its centre over the middle half."""
-    return np.exp(np.square(_STEPS - (0.25 + aim / 2)) * -5)
+    fall_off: NDArray[np.float32] = np.exp(np.square(_STEPS - (0.25 + aim / 2)) * -5)
+    return fall_off
 
 
 def _near_the_middle(random: Random, spread: float) -> Point:
