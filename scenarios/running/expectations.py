@@ -49,7 +49,7 @@ class Judge:
         expectation = self._expectation
         if expectation.mode == "metric":
             if not self._keeps(now):  # the tick is the one since which it has been out of bounds
-                self._cause = f"at the end, {expectation.condition.account(now)}"
+                self._cause = f"{expectation.condition.account(now)} at the end"
         elif self._cause is None and self._opened is not None and self._awaited:
             self._fail(now, f"the run is over, and {self._awaited.account(now)}")
         where = f"{expectation.where.file}:{expectation.where.line}"

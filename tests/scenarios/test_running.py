@@ -105,7 +105,7 @@ def test_expectations_metrics_and_scores_follow_a_known_story(small):
     assert [(text, verdict.passed, verdict.tick) for text, verdict in judged.items()] == JUDGED
     assert all((verdict.cause is None) == verdict.passed for verdict in outcome.expectations)
     assert judged[f"never: {LATE}"].cause.startswith("there is goal {id: late, urgency: 4")
-    assert judged["metric: waits, at_most: 1"].cause == "at the end, waits is 2"
+    assert judged["metric: waits, at_most: 1"].cause == "waits is 2 at the end"
     assert (judged[f"eventually: {LATE}"].margin, judged["metric: waits, at_most: 1"].margin) == (0.5, -1)
     assert outcome.metrics == {"waits": 2, "came": 3, "bumped": None, "most": 4, "usual": 2}
     assert outcome.scores == {"pace": 2 / 6, "twice": 4 / 6, "broken": None, "unknown": None}

@@ -26,6 +26,8 @@ class Estimate:
     """The variance of half an event, which keeps an interval open when no event was counted."""
     trials: float | None = None
     """For a rate: of how many."""
+    is_ratio: bool = False
+    """Its interval is then made for the logarithm, and so stays above 0."""
 
     @property
     def variance(self) -> float:
@@ -36,6 +38,9 @@ class Estimate:
             return None
         if self.trials is None:
             reach = t_quantile(count - 1) * math.sqrt(self.variance + self.slack)
+            if self.is_ratio:
+                factor = math.exp(min(reach / self.value, 100))
+                return self.value / factor, self.value * factor
             return self.value - reach, self.value + reach
         # Wilson's interval, for as many independent trials as would give this variance.
         rate, spread = self.value, self.value * (1 - self.value)
@@ -53,7 +58,7 @@ def ratio(parts: Values, wholes: Values) -> Estimate | None:
     if not wholes.sum():
         return None
     value = float(parts.sum() / wholes.sum())
-    return Estimate(value, (parts - value * wholes) / wholes.mean())
+    return Estimate(value, (parts - value * wholes) / wholes.mean(), is_ratio=value > 0)
 
 
 def rate(events: Values, trials: Values) -> Estimate | None:
@@ -83,12 +88,12 @@ def gap(one: Estimate, other: Estimate) -> dict[str, Any]:
 
 
 def quotient(one: Estimate, other: Estimate) -> dict[str, Any]:
-    """As `as_json`. The interval is made for the logarithm, so both must be above 0."""
+    """As `as_json`. Both must be above 0."""
     if min(one.value, other.value) <= 0:
         return as_json(None)
-    logs = (Estimate(math.log(x.value), x.influence / x.value, x.slack / x.value**2) for x in (one, other))
-    result = as_json(difference(*logs))
-    return {key: value if key == "n" or value is None else math.exp(min(value, 700)) for key, value in result.items()}
+    value = one.value / other.value
+    influence, slack = one.influence - value * other.influence, one.slack + value**2 * other.slack
+    return as_json(Estimate(value, influence / other.value, slack / other.value**2, is_ratio=True))
 
 
 def as_json(estimate: Estimate | None) -> dict[str, Any]:
