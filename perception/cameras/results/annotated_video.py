@@ -17,13 +17,17 @@ H264 = ("libx264", {"preset": "veryfast", "tune": "zerolatency"})
 CODECS = {".mp4": H264, ".mov": H264, ".mkv": H264, ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8"})}
 COLOURS = {"seen": "#3ddc5c", "unknown": "#ffb020", "absent": "#ffffff"}
 SIDES = (480, 1920)  # a frame's longer side is scaled into this range
+MARGIN = 6  # pixels
 MILLISECOND = Fraction(1, 1000)
 STILL = 1000  # milliseconds for a picture, and between frames whose stamps do not follow each other
 LONGEST_GAP = 10_000
 
 
 class AnnotatedVideo:
-    """Frames keep their own spacing in time. The first sets the size, and others are fitted into it."""
+    """Frames keep their own spacing in time. The first sets the size, and others are fitted into it.
+
+    Percepts with no box are written in a strip under the frame.
+    """
 
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in CODECS:
@@ -35,7 +39,7 @@ class AnnotatedVideo:
 
     def add(self, frame: TimedFrame, cues: Sequence[str], percepts: Sequence[Percept]) -> None:
         if self._file is None:
-            self._open(*frame.picture.shape[1::-1])
+            self._open(frame.picture.shape[1], frame.picture.shape[0], len(cues) + 1)
         stamp = None if frame.stamp is None else round(frame.stamp / 1e6)
         gap = STILL if stamp is None or self._stamp is None else stamp - self._stamp
         self._stamp, self._time = stamp, self._time + (max(gap, 1) if 0 <= gap <= LONGEST_GAP else STILL)
@@ -48,16 +52,17 @@ class AnnotatedVideo:
             self._encode(None)
             self._file.close()
 
-    def _open(self, width: int, height: int) -> None:
+    def _open(self, width: int, height: int, lines: int) -> None:
         longer = max(width, height)
         scale = min(max(longer, SIDES[0]), SIDES[1]) / longer
         self._size = (max(2, round(width * scale / 2) * 2), max(2, round(height * scale / 2) * 2))  # codecs need pairs
+        self._line = max(self._size) // 56 * 2
         self._font = ImageFont.load_default(max(self._size) // 36)
         self._file = av.open(f"file:{self._path}", "w")
         codec, options = CODECS[self._path.suffix.lower()]
         stream = self._file.add_stream(codec, rate=30, options=dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = self._size
+        stream.width, stream.height = self._size[0], self._size[1] + lines * self._line + MARGIN
         stream.pix_fmt, stream.codec_context.time_base = "yuv420p", MILLISECOND
         self._stream = stream
 
@@ -71,16 +76,17 @@ class AnnotatedVideo:
     def _draw(self, frame: TimedFrame, percepts: Sequence[Percept]) -> Image.Image:
         picture = Image.fromarray(frame.picture)
         scale = min(self._size[0] / picture.width, self._size[1] / picture.height)
-        canvas = Image.new("RGB", self._size)
+        canvas = Image.new("RGB", (self._stream.width, self._stream.height))
         canvas.paste(picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale)))))
-        pen, line, lines = ImageDraw.Draw(canvas), max(self._size) // 28, 0
+        pen, line, lines = ImageDraw.Draw(canvas), self._line, 0
         for percept in percepts:
             colour, text = COLOURS[percept.status], describe(percept)
             if percept.box:
                 left, top, right, bottom = (edge * scale for edge in percept.box)
                 pen.rectangle((left, top, right, bottom), outline=colour, width=3)
-                corner = (max(0, min(left, canvas.width - pen.textlength(text, self._font))), max(0, top - line))
+                start = max(0, min(left, canvas.width - pen.textlength(text, self._font)))
+                corner = (start, top - line if top >= line else min(bottom + 2, self._size[1] - line))
             else:
-                corner, lines = (6, 4 + lines * line), lines + 1
+                corner, lines = (MARGIN, self._size[1] + MARGIN // 2 + lines * line), lines + 1
             pen.text(corner, text, colour, self._font, stroke_width=2, stroke_fill="black")
         return canvas

@@ -1,12 +1,12 @@
 """Reads a live camera: a Video4Linux device, or an RTSP or HTTP stream."""
 
+import re
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
@@ -83,5 +83,5 @@ def _cause(error: av.FFmpegError) -> str:
 
 def _without_secrets(address: str) -> str:
     """A camera's address often holds its password, which must not reach results or logs."""
-    parts = urlsplit(address)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    scheme, _, rest = address.partition("://")
+    return f"{scheme}://{re.split('[?&;#]', rest.rpartition('@')[2])[0]}"  # a password may hold a / or a ?
