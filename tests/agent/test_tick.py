@@ -185,3 +185,19 @@ def test_a_scripted_agent_loads_no_heavy_library():
         print(sorted(sys.modules.keys() & {"numpy", "pydantic", "gymnasium", "rich", "PIL", "torch"}))
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_late_frame_is_credited_to_the_place_where_it_was_taken(agent_for):
+    agent = agent_for()
+    for place in ("hall", "yard"):
+        agent.step(facts={"pose": {"place": place}}, seconds=0.1)
+    agent.step([Percept("seen", "dog", "animals")], {"pose": {"place": "shed"}}, seconds=0.1, age=0.2)
+    assert [percept.place for percept in agent.last.percepts] == ["hall"]
+
+
+def test_a_tick_that_breaks_is_still_accounted_for(agent_for):
+    agent = agent_for(answer=lambda frame, cue: 1 / 0, record=True)
+    with pytest.raises(ZeroDivisionError):
+        agent.step("frame", {"goal": {"id": "tidy"}})
+    assert (agent.last.count, agent.last.goal, agent.last.given.facts) == (1, "tidy", ({"goal": {"id": "tidy"}},))
+    assert agent.last.acted_at == len(agent.last.events) > 0

@@ -23,7 +23,8 @@ HEAD = """<!doctype html>
 <style>
   :root { color-scheme: light dark }
   body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-  section { display: flex; flex-wrap: wrap; gap: 1.5rem; align-items: start; padding: 1rem 0; border-top: 1px solid #888 }
+  section { display: flex; flex-wrap: wrap; gap: 1.5rem; align-items: start; }
+  section { padding: 1rem 0; border-top: 1px solid #888 }
   section img { width: 320px } section div { flex: 1 1 20rem } h2 { font-size: 1rem; margin: 0 }
 </style>
 <h1>Inspection report</h1>
