@@ -29,13 +29,14 @@ def split_pictures(source: Path, out: Path) -> None:
 
 
 def scenario(policies: list[Policy], model: str, target: str) -> dict:
-    """`policies` are by clutter and then by agent."""
+    """`policies` are by clutter and then by agent. An `arm` is an agent and its share of wrong cues."""
     tuned = {name: [getattr(policy, name) for policy in policies] for name in Policy._fields[:-1]}
     own = {name: f"${name}[$policy]" for name in tuned}
     which = "3 * round(2 * $clutter) + (0 if $agent == 'none' else 1 if $agent == 'masked' else 2)"
     return {
         "name": "cueing",
-        "parameters": {"agent": "gated", "clutter": 0.5, "policy": which, **tuned},
+        "parameters": {"arm": "gated 0.00", "agent": "$arm[:-5]", "clutter": 0.5, "policy": which, **tuned},
+        "faults": {"wrong_cue": "float($arm[-4:])"},
         "world": {
             "kind": "photos",
             "pictures": "study.npz",
@@ -46,11 +47,9 @@ def scenario(policies: list[Policy], model: str, target: str) -> dict:
         "perception": {"model": model, "attention": "$agent"},
         "agent": {"prior": TARGETS / PLACES, "correlation": own["correlation"]},
         "rules": [
-            "agent/search",
             {"agent/look-once": {name: own[name] for name in ("clear_below", "most_looks")}},
             {"agent/confirm": {name: own[name] for name in ("report_above", "least_looks")}},
-            "agent/finish",
-            str(Path(__file__).with_name("on-task.yaml")),
+            str(Path(__file__).with_name("rules.yaml")),
         ],
         "facts": [{"goal": {"find": target}}],
         "expect": [{"eventually": {"world.found": {"count": TARGETS}}}, {"never": {"world.false_report": {}}}],
@@ -58,9 +57,9 @@ def scenario(policies: list[Policy], model: str, target: str) -> dict:
 
 
 def print_results(summary: dict) -> None:
-    against_uncued = {one["variant"]: one for one in summary["comparisons"] if one["key"] == "parameters.agent"}
+    against_uncued = {one["variant"]: one for one in summary["comparisons"] if one["key"] == "parameters.arm"}
     names = ("hit_rate", "false_report_rate", "d_prime", "ticks_per_find")
-    print("| Clutter | Wrong cues | Agent |", *(f"{summary['measures'][name]['title']} |" for name in names), "Ratio |")
+    print("| Clutter | Agent, wrong cues |", *(f"{summary['measures'][name]['title']} |" for name in names), "Ratio |")
     for index, variant in enumerate(summary["variants"]):
         cells = [shown(variant["measures"][name], summary["measures"][name]["is_rate"]) for name in names]
         paired = against_uncued.get(index)
@@ -94,7 +93,8 @@ def main() -> None:
     (path := out / f"{target}-{options.false_share}.yaml").write_text(
         yaml.safe_dump(scenario(policies, options.model, target), sort_keys=False)
     )
-    vary = {"parameters.clutter": options.clutter, "faults.wrong_cue": options.wrong_cues, "parameters.agent": AGENTS}
+    arms = ["none 0.00", *(f"{agent} {wrong:.2f}" for wrong in options.wrong_cues for agent in AGENTS[1:])]
+    vary = {"parameters.clutter": options.clutter, "parameters.arm": arms}
     print_results(
         run_sweep(
             plan_sweep(path, options.seeds, vary), out / f"{target}-{options.false_share}", workers=options.workers

@@ -1,6 +1,6 @@
 """What runs can share, because it is slow to load: models, data sets and surveys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from exgate.agent import Delayed, Eyes
 from exgate.agent.asking.desk import asks_for_words
 from exgate.perception import Perception, Searcher
 from exgate.scenarios.files.format import PerceptionSection
-from exgate.scenarios.files.loader import Scenario
+from exgate.scenarios.files.loader import MODEL, Scenario
 from exgate.scenarios.running.stand_in import MeasuredEyes, Survey
 from exgate.scenarios.worlds.base import Supplies
 from exgate.scenarios.worlds.contract import Adapter
@@ -22,13 +22,13 @@ MOST_KEPT = 32  # random parameters can ask for other eyes or another survey in 
 class Equipment:
     def __init__(self, adapters: Sequence[type[Adapter]] = ()) -> None:
         self.eyes = lru_cache(MOST_KEPT)(self._open_eyes)
-        self._language = lru_cache(MOST_KEPT)(_open_language)
+        self._language: Callable[[str, str, Eyes | None], Language] = lru_cache(MOST_KEPT)(_open_language)
         self._adapters = adapters
         self._supplies: dict[str | None, Supplies] = {}
         self._surveys: dict[tuple[str, PerceptionSection], Survey] = {}
 
     def supplies(self, scenario: Scenario) -> Supplies:
-        model = scenario.settings.perception and scenario.settings.perception.model
+        model = scenario.template.files.get(MODEL)
         return self._supplies.setdefault(model, Supplies(scenario.card, self._adapters))
 
     def survey(self, scenario: Scenario, settings: PerceptionSection) -> Survey:

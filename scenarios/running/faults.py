@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import wraps
 from random import Random
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from exgate.agent import Eyes
-from exgate.perception import Percept
 from exgate.scenarios.files.loader import Scenario
 
 
@@ -82,13 +81,18 @@ class _MiscuedEyes:
     """They answer the cue that they got, and their percepts say so."""
 
     def __init__(self, eyes: Eyes, faults: Faults) -> None:
-        @wraps(eyes.see)  # the agent reads from the signature whether they can search
-        def see(frame: Any, cue: Any = None, **options: Any) -> Sequence[Percept]:
-            got = [faults.garble(one) for one in cue] if isinstance(cue, list) else cue and faults.garble(cue)
-            return eyes.see(frame, cue=got, **options)
+        self._eyes, self._faults = eyes, faults
+        self.see = self._miscued(eyes.see)
+        if hasattr(eyes, "search"):
+            self.search = self._miscued(eyes.search)
 
-        self.see = see
-        self._eyes = eyes
+    def _miscued(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(look)  # the agent reads from the signature which options they take
+        def miscued(frame: Any, cue: Any = None, **options: Any) -> Any:
+            garble = self._faults.garble
+            return look(frame, cue=list(map(garble, cue)) if isinstance(cue, list) else cue and garble(cue), **options)
+
+        return miscued
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._eyes, name)

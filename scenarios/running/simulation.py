@@ -114,7 +114,7 @@ class Simulation:
         )
         with closing(Episode(adapter, seed)) as episode:
             if observers:
-                about = {"scenario": scenario.name, "seed": seed, "parameters": scenario.draw.values}
+                about: dict[str, Any] = {"scenario": scenario.name, "seed": seed, "parameters": scenario.draw.values}
                 given = settings.model_copy(update={"seed": seed}).model_dump(mode="json")
                 _tell(observers, header_record(agent, **about, settings=given, world=episode.describe()))
             run = _Run(scenario, agent, episode, faults, observers)

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 import safer
 
@@ -38,9 +38,8 @@ def read_summary(folder: str | os.PathLike[str]) -> dict[str, Any]:
 def writing(path: Path) -> AbstractContextManager[TextIO]:
     """Atomically. Only the holder of the journal writes, so what a killed sweep left half done is written over."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    part = f"{path}.part"
-    file: AbstractContextManager[TextIO] = safer.open(path, "w", encoding="utf-8", newline="", temp_file=part)
-    return file
+    file = safer.open(path, "w", encoding="utf-8", newline="", temp_file=f"{path}.part")
+    return cast(AbstractContextManager[TextIO], file)
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -112,7 +112,7 @@ def plan_sweep(
 ) -> Plan:
     """Every combination of the values in `vary` meets the same seeds, from the scenario's own or `first_seed`."""
     varied = {key: [_as_text(value) for value in values] for key, values in (vary or {}).items()}
-    overrides, names = tuple(overrides), tuple(map(os.fspath, plugins))
+    overrides, names = tuple(overrides), tuple(os.fspath(plugin) for plugin in plugins)
     for key, values in varied.items():
         if key == "seed":
             raise InputError("every variant meets the same seeds, so `seed` cannot vary. Use --seeds and --first-seed.")

@@ -5,10 +5,11 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, cast
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from exgate.errors import InputError, RunError
 from exgate.scenarios.sweeps.plan import Row, Run, files_of
@@ -48,15 +49,14 @@ class _Delivery(WorkerPlugin):
 
 
 def _run_here(delivery: str, runs: Sequence[Run]) -> list[Row]:
-    station: Station = get_worker().plugins[delivery].station
-    return station.run(runs)
+    return cast(_Delivery, get_worker().plugins[delivery]).station.run(runs)
 
 
 @contextmanager
 def cluster_pool(job: Job, address: str, workers: int | None) -> Iterator[Pool]:
     """A worker process for each thread of the cluster. With `workers`, only about that many are kept busy."""
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         advice = "Give the address that `dask scheduler` prints."
         raise InputError(f"no scheduler answers at {address}: {str(error).rstrip('.')}. {advice}") from None
