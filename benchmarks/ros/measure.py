@@ -19,10 +19,11 @@ from nav_msgs.msg import Odometry
 
 from benchmarks.ros.rig import Rig
 from exgate.agent.ros.wiring.transport import PROFILE
+from exgate.perception import Perception
 
 CATEGORIES = ("person", "hazard")
 MOST_GROWTH = 2.0  # MB, from the second tenth of a soak to its last
-MOST_SLOWING = 1.5  # of the median delay, likewise
+MOST_SLOWING = 1.5  # likewise, of the delay's 5th percentile, which a queue raises and other programs hardly do
 RULES = """
 include: [agent/search, agent/give-up: {patience: 100000}]
 facts: [place: {id: here}]
@@ -59,7 +60,20 @@ def start_agent(rig: Rig, folder: Path, *arguments: object) -> subprocess.Popen[
     return node
 
 
+def model_alone(seconds: float) -> str:
+    """At the camera's pace and with no ROS, since inside the node it shares the processor with the executor."""
+    eyes, times = Perception.load("rescue"), []
+    frame = np.random.default_rng(0).integers(256, size=(480, 640, 3), dtype=np.uint8)
+    for _ in range(round(seconds * 30)):
+        start = time.perf_counter()
+        eyes.see(frame, "person")
+        times.append((time.perf_counter() - start) * 1000)
+        time.sleep(max(0, 1 / 30 - times[-1] / 1000))
+    return f"The model alone: {np.median(times):.2f}, {np.percentile(times, 99):.2f}"
+
+
 def delay(folder: Path, seconds: float) -> None:
+    print(model_alone(seconds))
     print("| Node | Camera | Frames | Frame to result | The model | All the rest |")
     for camera_name, options, nodes in [
         ("rgb8", (), ("bare", "perception", "agent")),
@@ -129,24 +143,27 @@ def judge(name: str, results: list[dict[str, Any]], changes: list[tuple[int, int
         allowed = [[cue] for began, _, cue in changes[index : index + 2] if began < result["arrived"]]
         late += result["cues"] not in allowed
     sizes = [max(part) for part in np.array_split(memory, 10)]
-    delays = [float(np.median(part)) for part in np.array_split(timings(results)["whole"], 10)]
+    floors, delays = np.array(
+        [np.percentile(part, [5, 50]) for part in np.array_split(timings(results)["whole"], 10)]
+    ).T
     dropped = results[-1]["dropped"] - results[0]["dropped"]
     print(f"{name}: {len(results)} results, {dropped} dropped, {late} under an old cue")
     print(f"  median and 99th percentile in ms (frame to result | the model | the rest): {cells(results)}")
     print("  most memory by tenths (MB):", *(f"{size:.1f}" for size in sizes))
     print("  median delay by tenths (ms):", *(f"{one:.2f}" for one in delays))
-    return not late and sizes[-1] - sizes[1] < MOST_GROWTH and delays[-1] < MOST_SLOWING * delays[1]
+    print("  5th percentile by tenths (ms):", *(f"{one:.2f}" for one in floors))
+    return not late and sizes[-1] - sizes[1] < MOST_GROWTH and floors[-1] < MOST_SLOWING * floors[1]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ros")
     parser.add_argument("what", choices=("delay", "soak"))
-    parser.add_argument("--seconds", type=float, help="By default 15 for each delay, and 600 for the soak.")
+    parser.add_argument("--seconds", type=float, help="By default 10 for each delay, and 600 for the soak.")
     options = parser.parse_args()
     gc.disable()  # its pauses over the growing list of results would be booked to the node
     with TemporaryDirectory() as folder:
         if options.what == "delay":
-            delay(Path(folder), options.seconds or 15)
+            delay(Path(folder), options.seconds or 10)
         else:
             soak(Path(folder), options.seconds or 600)
 

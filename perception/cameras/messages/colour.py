@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Picture
 
-# ITU-R BT.601, with luma from 16 to 235, which is how cv_bridge reads YUV. A row holds the weights of Y, U and V.
-_BT601 = ((1.164, 0.0, 1.596), (1.164, -0.392, -0.813), (1.164, 2.017, 0.0))
-_MATRIX = tuple(value for y, u, v in _BT601 for value in (y, u, v, -16 * y - 128 * (u + v)))
+BAND = 50_000  # pixels converted at a time, so that the sums stay in the processor's cache
+_LEVELS = np.int16(0), np.int16(255)
 
 
 def in_order(samples: Picture, channels: Sequence[int]) -> Picture:
@@ -19,13 +17,19 @@ def in_order(samples: Picture, channels: Sequence[int]) -> Picture:
 
 
 def from_yuv(y: Picture, u: Picture, v: Picture) -> Picture:
-    """y: (height, width). u and v may have half as many rows or columns."""
-    height, width = y.shape
-    planes = [
-        Image.fromarray(np.ascontiguousarray(plane)).resize((width, height), Image.Resampling.NEAREST)
-        for plane in (y, u, v)
-    ]
-    return np.asarray(Image.merge("RGB", planes).convert("RGB", _MATRIX))
+    """y: (height, width). u and v may have half as many rows or columns.
+
+    ITU-R BT.601 with luma from 16 to 235, as cv_bridge reads it. Sums are in 32nds of a level, which fit 16 bits:
+    R = 1.164 Y + 1.596 V, G = 1.164 Y - 0.392 U - 0.813 V, B = 1.164 Y + 2.017 U.
+    """
+    picture, u, v = np.empty((*y.shape, 3), np.uint8), _spread(u, y.shape), _spread(v, y.shape)
+    rows = max(1, BAND // y.shape[1])
+    for band in (slice(top, top + rows) for top in range(0, len(y), rows)):
+        luma = (y[band].astype(np.uint16) * 149 >> 2).view(np.int16) - (16 * 149 // 4 - 16)  # the last 16 rounds
+        blue, red = u[band].astype(np.int16) - 128, v[band].astype(np.int16) - 128
+        for channel, chroma in enumerate((red * 51, (blue * -25 - red * 52) >> 1, blue * 129 >> 1)):
+            picture[band, :, channel] = ((chroma + luma) >> 5).clip(*_LEVELS)
+    return picture
 
 
 def demosaic(mosaic: Picture, cell: str) -> Picture:
@@ -33,7 +37,17 @@ def demosaic(mosaic: Picture, cell: str) -> Picture:
     height, width = mosaic.shape
     if min(height, width) < 2:
         raise InputError(f"a Bayer frame needs 2 x 2 pixels at least, and this has {width} x {height}.")
-    corners = [mosaic[row : height & ~1 : 2, column : width & ~1 : 2] for row in (0, 1) for column in (0, 1)]
+    whole = np.pad(mosaic, ((0, height % 2), (0, width % 2)), "reflect")
+    corners = [whole[row::2, column::2] for row in (0, 1) for column in (0, 1)]
     green = (corners[cell.index("g")].astype(np.uint16) + corners[cell.rindex("g")]) >> 1
-    cells = np.stack([corners[cell.index("r")], green.astype(np.uint8), corners[cell.index("b")]], axis=-1)
-    return np.asarray(Image.fromarray(cells).resize((width, height), Image.Resampling.BILINEAR))
+    planes = corners[cell.index("r")], green.astype(np.uint8), corners[cell.index("b")]
+    return np.stack([_spread(plane, mosaic.shape) for plane in planes], axis=-1)
+
+
+def _spread(plane: Picture, shape: tuple[int, ...]) -> Picture:
+    """Doubles the columns and the rows where `shape` has more."""
+    if plane.shape[1] < shape[1]:
+        plane = (plane.astype(np.uint16) * 0x0101).view(np.uint8)  # much faster than `repeat` along a row
+    if plane.shape[0] < shape[0]:
+        plane = plane.repeat(2, axis=0)
+    return plane[: shape[0], : shape[1]]

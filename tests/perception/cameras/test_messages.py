@@ -125,3 +125,10 @@ def test_any_sizes_give_a_picture_of_that_size_or_a_message(encoding, width, hei
         return
     assert picture.shape == (height, width, 3)
     assert picture.max() < 150  # zeros are dark green in YUV; anything brighter was read past the end
+
+
+def test_yuv_is_within_a_level_of_its_equation_even_at_the_extremes():
+    y, u, v = (axis.reshape(36, 6) for axis in np.meshgrid(*[np.array([0, 16, 90, 128, 240, 255], np.uint8)] * 3))
+    picture = decode_message(raw("nv24", y.tobytes() + np.stack([u, v], -1).tobytes(), 6, size=(6, 36)))
+    weights = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
+    assert error_of(picture, ((np.stack([y, u, v], -1) - [16, 128, 128]) @ weights.T).clip(0, 255)) <= 1
