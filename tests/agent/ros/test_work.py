@@ -15,6 +15,7 @@ from exgate.agent.ros.work.health import Health
 from exgate.agent.ros.work.pipeline import Arrival, Pipeline
 from exgate.agent.trace.reading import read_trace
 from exgate.errors import InputError
+from exgate.perception import Percept
 
 SECOND = 10**9
 CUEING = """
@@ -210,3 +211,14 @@ def test_the_launcher_starts_the_exgate_of_a_venv_that_is_not_on_the_path():
     assert (lost.returncode, "EXGATE_VENV" in lost.stderr) == (2, True)
     found = subprocess.run([script, "--help"], env={"PATH": "/nowhere", "EXGATE_VENV": sys.prefix}, capture_output=True)
     assert b"ROS 2 node" in found.stdout
+
+
+def test_tracks_go_when_the_camera_falls_silent(robot, monkeypatch):
+    robot = robot("include: [agent/scenes]")
+    seen = Percept("seen", "dog", "animal", box=(0, 0, 1, 1))
+    monkeypatch.setattr(robot.pipeline.sight.model, "see", lambda *_: [seen])
+    counts = []
+    for now, stamp in [(1, 1), (1.9, None), (2.1, None)]:
+        robot.at(now, stamp)
+        counts.append(len(robot.facts("track")))
+    assert counts == [1, 1, 0]
