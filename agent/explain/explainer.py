@@ -56,6 +56,16 @@ class AgentExplainer(Explainer):
         text = f"tick {tick}: {counted(len(chosen.deeds), 'act')}, {counted(len(chosen.cues), 'cue')}"
         return Reason(text, because=(*deeds, *cues), tick=tick)
 
+    def why_for(self, rule: ir.Rule, tick: int, wanted: Bindings) -> Reason:
+        """Why a rule fired in a tick with these values of its variables, or else why not."""
+        span, causes = self.history.span(tick), Causes(self.program, self.history, self.intake)
+        for position, fired in self.history.firings(rule.name, span):
+            if Match(fired.bindings).agrees(wanted):
+                because = causes.grounds(causes.match_of(fired, position), position, self.depth)
+                return Reason(f"{rule.name} fired in tick {tick}", "", because, rule.where, rule=rule.name, tick=tick)
+        reason = Obstacles(causes, span, self.absence, self.removals).rule(rule, span, wanted, 1)
+        return replace(reason, text=f"{reason.text} in tick {tick}")
+
     def proposals(self, tick: int) -> Iterator[Proposal]:
         """The cues that a tick chose from, then its acts. Of each kind, those that won come first."""
         for kind in PROPOSALS:
@@ -179,7 +189,7 @@ class AgentExplainer(Explainer):
 
     def _request(self, reply: Fact, position: int) -> Iterator[tuple[Fact, int]]:
         """The `ask` or `describe` that a reply answers. It was in memory when the reply's tick began."""
-        asked = {slot: reply[slot] for slot in ("question", "id", "region", "cue") if slot in reply._slots}
+        asked: Bindings = {slot: reply[slot] for slot in ("question", "id", "region", "cue") if slot in reply._slots}
         span = Span(self.history.span(self.history.tick_at(position)).start, position)
         found = self.history.sightings(REQUEST_TYPES[reply._type], asked, span)
         return islice((one for one in found if one[0].place in (None, reply.place)), 1)

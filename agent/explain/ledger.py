@@ -17,6 +17,7 @@ from exgate.symbolic.explain.causes import DEPTH, Causes
 from exgate.symbolic.explain.history import History
 from exgate.symbolic.explain.matching import Bindings, Ground, Match, Search
 from exgate.symbolic.explain.reasons import Reason
+from exgate.symbolic.explain.wording import say_fact
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
 
@@ -63,7 +64,8 @@ class _OneDeep(Causes):
         return super().fact(fact, position, DEPTH)
 
     def fact(self, fact: Fact, position: int, depth: int) -> Reason:
-        entry = self._ledger.entry(fact, position)
+        if not (entry := self._ledger.find(fact, position)):  # it came and went in the part of a loop that was cut
+            return Reason(say_fact(fact, self.program), fact=fact)
         return Link("", fact=fact, entry=entry, position=None if self._is_lasting else position)
 
     def grounds(self, match: Match, position: int, depth: int) -> tuple[Reason, ...]:
@@ -90,9 +92,9 @@ class Ledger:
         self._watch: Watch[Entry] = Watch()
         self._older: dict[Fact, Entry] = {}
 
-    def entry(self, fact: Fact, position: int) -> Entry:
+    def find(self, fact: Fact, position: int) -> Entry | None:
         origin = self._history.origin(fact, position)
-        return self._by_birth[origin[0] + 1] if origin else self._older[fact]
+        return self._by_birth[origin[0] + 1] if origin else self._older.get(fact)
 
     def advance(self, explainer: AgentExplainer, tick: int) -> list[Reason]:
         """Explains the facts that came about up to the end of a tick. Returns the reason for each firing in it."""
@@ -146,4 +148,6 @@ class Ledger:
         causes = _OneDeep(self, explainer)
         rule, tick = causes.rules.get(fired.rule), self._history.tick_at(position + 1)
         because = causes.grounds(causes.match_of(fired, position), position, DEPTH)
-        return Reason(fired.rule, f"fired in tick {tick}", because, rule and rule.where, rule=fired.rule, tick=tick)
+        return Reason(
+            fired.rule, f"fired in tick {tick}", because, rule.where if rule else None, rule=fired.rule, tick=tick
+        )

@@ -33,7 +33,7 @@ def read_trace(path: str | Path, since: int | None = None) -> Iterator[Record]:
     """
     parts = _parts(Path(path))
     if since is not None:
-        parts = parts[max(0, bisect_right(parts, since, key=_first_tick) - 1) :]
+        parts = parts[max(0, bisect_right(parts, float(since), key=_first_tick) - 1) :]
     program, tick = None, None
     for part in parts:
         records = _read_part(part)

@@ -1,7 +1,7 @@
 """Makes the records of a trace. They hold nothing that differs between two runs of one seed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from inspect import signature
 from typing import Any, TypeAlias
@@ -9,13 +9,15 @@ from typing import Any, TypeAlias
 from exgate.agent.acting.actions import Action, Deed
 from exgate.agent.seeing.eyes import Call, fingerprint
 from exgate.agent.tick import SKILLS, Agent, Tick
-from exgate.symbolic import Changed, Fact, Program
+from exgate.agent.trace.loops import shortened
+from exgate.symbolic import Changed, Event, Fact, Program
 from exgate.symbolic.engine.events import OUTSIDE
 
 FORMAT = "exgate-trace"
 VERSION = 1
 FILE_NAME = "trace.jsonl"
 PART_NAME = "trace-{:06}.jsonl"  # the earlier parts of a long trace
+MOST_EVENTS_WHEN_BROKEN = 10_000
 
 Record: TypeAlias = dict[str, Any]
 
@@ -41,7 +43,15 @@ def rules_record(program: Program) -> Record:
 
 
 def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
-    """`frame` is the picture that was passed to this step. The agent must have been made with `record=True`."""
+    """`frame` is the picture that was passed to this step. The agent must have been made with `record=True`.
+
+    For a step that raised, pass `broken=True` or the `error`.
+    """
+    events: Sequence[Event] = tick.events
+    if is_broken(about) and len(events) > MOST_EVENTS_WHEN_BROKEN:
+        events = shortened(
+            events, max((mark for mark in (tick.looked_at, tick.acted_at) if mark < len(events)), default=0)
+        )
     return {
         "kind": "tick",
         "tick": tick.count,
@@ -56,10 +66,14 @@ def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
         **({"requests": [asdict(request) for request in tick.requests]} if tick.requests else {}),
         **({"replies": [asdict(reply) for reply in tick.replies]} if tick.replies else {}),
         "frame": None if frame is None else _frame(frame),
-        "looked_at": tick.looked_at,
-        "acted_at": tick.acted_at,
-        "events": [event.to_json() for event in tick.events],
+        "looked_at": min(tick.looked_at, len(events)),
+        "acted_at": min(tick.acted_at, len(events)),
+        "events": [event.to_json() for event in events],
     }
+
+
+def is_broken(record: Record) -> bool:
+    return bool(record.get("broken") or record.get("error"))
 
 
 def end_record(**about: Any) -> Record:

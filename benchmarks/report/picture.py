@@ -32,7 +32,7 @@ def main():
     with TemporaryDirectory() as scratch, chromium() as browser:
         with trace_file(Path(scratch)) as observe:
             Simulation(load_scenario("rescue")).run(SEED, [observe])
-        page = browser.new_page(viewport={"width": 1360, "height": 860}, device_scale_factor=1.5, color_scheme="light")
+        page = browser.new_page(viewport={"width": 1440, "height": 900}, device_scale_factor=1.5, color_scheme="light")
         page.goto(f"{write_report(scratch).path.as_uri()}#tick={last_find(scratch)}")
         page.wait_for_selector("#why img")
         shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")

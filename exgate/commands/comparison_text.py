@@ -30,13 +30,10 @@ def comparison_text(comparison: Comparison, names: tuple[str, str]) -> str:
         blocks.append(
             "\n".join([f"The first difference is in tick {first.tick}: {first.words}.", *_sides(first, names)])
         )
-    # What differs in memory just before a parting is its cause, and the parting's own trees lead down to it.
-    explained = [parting] if first and parting and first.tick == parting.tick and parting.why else [first, parting]
-    for difference in {id(one): one for one in explained if one}.values():
-        for name, reasons in zip(names, difference.why.values(), strict=False):
-            blocks.append(
-                "\n".join([f"Why, in tick {difference.tick} of {name}:", *(indent(str(one), "  ") for one in reasons)])
-            )
+    if explained := next((one for one in (parting, first) if one and one.why), None):
+        for name, reasons in zip(names, explained.why.values(), strict=True):
+            trees = [indent(str(reason), "  ") for reason in reasons]
+            blocks.append("\n".join([f"Why, in tick {explained.tick} of {name}:", *trees]))
     return "\n\n".join(blocks)
 
 

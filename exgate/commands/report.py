@@ -1,5 +1,6 @@
 """`exgate report`: one HTML page for a run or a sweep."""
 
+import gc
 import re
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,7 @@ def report(
     from exgate.scenarios.report.building import write_report
     from exgate.symbolic import load_plugins
 
+    gc.set_threshold(200_000)  # a long run is millions of objects that all stay, and collecting would only rescan them
     with progress_bar() as progress:
         written = write_report(
             source, out, ticks=_range(ticks), functions=load_plugins(plugin or ()), progress=progress

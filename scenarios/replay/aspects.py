@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from exgate.agent.trace.records import Record, as_line
+from exgate.agent.trace.records import Record, as_line, is_broken
 from exgate.agent.trace.stretch import Step
-from exgate.scenarios.replay.playback import is_broken
 from exgate.symbolic import Changed, Event, Fact, Program
 from exgate.symbolic.engine.events import as_tuples
 from exgate.symbolic.explain.wording import say_fact, say_slots

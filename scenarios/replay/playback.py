@@ -6,7 +6,7 @@ from typing import Any
 
 from exgate.agent import Action, Ended
 from exgate.agent.asking.messages import Reply, Request
-from exgate.agent.trace.records import Record
+from exgate.agent.trace.records import Record, is_broken
 from exgate.errors import RunError
 from exgate.perception.percept import Percept
 from exgate.symbolic import Engine, Fact
@@ -73,10 +73,6 @@ class Playback:
         if "ended" in deed:
             return Ended(**deed["ended"])
         return Action(deed["action"]["name"], {key: value for key, value in deed["action"].items() if key != "name"})
-
-
-def is_broken(record: Record) -> bool:
-    return bool(record.get("broken") or record.get("error"))
 
 
 def _percept(stored: Record) -> Percept:

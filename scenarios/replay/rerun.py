@@ -8,14 +8,15 @@ from pathlib import Path
 from exgate.agent import Agent, Settings
 from exgate.agent.tick import SKILLS
 from exgate.agent.trace.reading import naming_damage, trace_path
-from exgate.agent.trace.records import Record, end_record, rules_record, tick_record
+from exgate.agent.trace.records import Record, end_record, is_broken, rules_record, tick_record
 from exgate.agent.trace.stretch import Plugins, Step, Walk
 from exgate.errors import ExgateError, InputError, Location
 from exgate.scenarios.replay.aspects import choose_alike
-from exgate.scenarios.replay.playback import Frame, Playback, is_broken
+from exgate.scenarios.replay.playback import Frame, Playback
 from exgate.symbolic import Changed, Engine, Fact, Program, Ticked
 from exgate.symbolic.engine.events import OUTSIDE
 
+SPARE_FIRINGS = 50_000  # in a tick, beyond ten for each recorded event: an edit that loops is named in seconds
 CARRIED = ("frame", "faults", "time")
 """What a tick's record tells of its inputs, which are the same in a replay."""
 
@@ -63,6 +64,8 @@ def replay(
             elif not program:
                 agent.reload(step.program)
                 observe(rules_record(step.program))
+            if program:
+                agent.engine.max_firings = SPARE_FIRINGS + 10 * len(step.events)
             record, rules = _run_tick(agent, playback, step.record), step.program
             ticks, unanswered = ticks + 1, unanswered + playback.has_unanswered
             if not choose_alike(record, step.record):

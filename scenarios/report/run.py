@@ -79,9 +79,10 @@ def _course(stretch: Stretch, progress: Progress, frame_bytes: int) -> Record:
     ticks: list[Record] = []
 
     def proposal(one: Proposal, record: Record, program: Program) -> Record:
-        number = ledger.entry(one.fact, one.position).number
+        entry = ledger.find(one.fact, one.position)
+        assert entry is not None
         fate = [reasons.node(reason, program) for reason in one.fate]
-        about = {"fact": number, "at": one.position, "won": one.won, "fate": fate}
+        about = {"fact": entry.number, "at": one.position, "won": one.won, "fate": fate}
         if one.fact._type == "cue":
             return about | {"category": one.fact.category}
         deed = choices[record["tick"]].deeds.get(one.fact._id, {})
@@ -139,9 +140,8 @@ def _frame(record: Record, frames: dict[str, int]) -> Record | None:
 
 def _reply(reply: Record) -> Record:
     words = {key: reply[key] for key in ("status", "text", "guess", "confidence", "reason")}
-    return (
-        words | reply["request"] | {"attention": attention_record(reply["attention"]) if reply["attention"] else None}
-    )
+    attention = attention_record(reply["attention"]) if reply["attention"] else None
+    return {**words, **reply["request"], "attention": attention}
 
 
 def _world(facts: Any) -> Record:

@@ -11,18 +11,9 @@ from exgate.errors import InputError, Location
 from exgate.scenarios.report.frames import MOST_BYTES
 from exgate.scenarios.report.run import Progress, run_data
 from exgate.scenarios.sweeps.folder import SUMMARY_FILE, read_summary
-from exgate.scenarios.sweeps.results.plots import AXIS, _panel
-from exgate.scenarios.sweeps.results.wording import comparison_label, variant_label
+from exgate.scenarios.sweeps.results.plots import AXIS, panels
 
 MOST_RUNS = 20
-
-
-def panels(summary, name):  # TEMP
-    measure = summary["measures"][name]
-    levels = [(variant_label(summary, index), one["measures"][name]) for index, one in enumerate(summary["variants"])]
-    gaps = [(comparison_label(summary, one), one["differences"][name]) for one in summary["comparisons"]]
-    found = [_panel(", ".join(summary["varied"]), levels, measure["is_rate"], is_difference=False)]
-    return found + [_panel("Paired differences", gaps, measure["is_rate"], is_difference=True)] * bool(gaps)
 
 
 def sweep_views(folder: Path, functions: Plugins, progress: Progress) -> list[Record]:

@@ -7,7 +7,7 @@ from exgate.agent.trace.reading import Memory, read_trace
 from exgate.agent.trace.records import PART_NAME, as_line, header_record, tick_record
 from exgate.agent.trace.stretch import read_stretch
 from exgate.agent.trace.thumbnails import decode_thumbnail
-from exgate.errors import InputError
+from exgate.errors import ExgateError, InputError
 from exgate.perception import Percept
 from exgate.scenarios.replay.rerun import replay
 from exgate.symbolic import event_from_json, load_archive
@@ -82,3 +82,16 @@ def test_parts_are_read_as_one_trace_and_only_as_far_back_as_needed(tmp_path):
     shutil.copy(tmp_path / "trace.jsonl", tmp_path / PART_NAME.format(3))
     with pytest.raises(InputError, match="tick 9 follows tick 12"):
         list(read_trace(tmp_path))
+
+
+def test_a_tick_that_broke_in_a_loop_is_short_and_still_leaves_the_right_memory(exgate, tmp_path):
+    spin = "{name: spin, when: [{turn: {count: $count}, as: $turn}], then: [change: {$turn: {count: $count + 1}}]}"
+    walker = Walker(f"include: [agent]\ntypes: {{turn: {{count: int}}}}\nrules: [{spin}]").walk(1)
+    walker.agent.engine.max_firings = 6000
+    with pytest.raises(ExgateError, match="spin"):
+        walker.agent.step(facts={"turn": {"count": 0}})
+    walker.records.append(tick_record(walker.agent.last, broken=True))
+    assert len(walker.records[-1]["events"]) < 1100
+    history = read_stretch(walker.save(tmp_path)).history
+    assert history.memory(len(history.events)).find("turn", {}) == walker.agent.engine.facts("turn")
+    assert exgate("report", tmp_path).status == 0

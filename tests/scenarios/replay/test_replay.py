@@ -1,15 +1,13 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from exgate.agent import Action, Agent
-from exgate.agent.asking.messages import Reply
+from exgate.agent import Action
 from exgate.agent.trace.reading import read_trace
-from exgate.agent.trace.records import as_line, header_record, rules_record, tick_record
+from exgate.agent.trace.records import as_line, rules_record
 from exgate.scenarios.replay.rerun import replay
-from tests.scenarios.replay.walker import Walker, rules
+from tests.scenarios.replay.walker import Walker, rules, save_a_question
 
 QUITTING = "include: [agent/search]\nrules: [{name: quit, when: [tick: {count: 3}], then: [halt]}]"
 
@@ -74,21 +72,7 @@ def test_reloads_own_skills_and_direct_changes_are_repeated(tmp_path):
 
 
 def test_replies_in_words_arrive_in_their_recorded_ticks(exgate, tmp_path):
-    class Slow:
-        def submit(self, request, frame, tick):
-            self.reply = Reply(request, "known", "a dog", confidence=0.7, attention=((0.2, 0.8),))
-
-        def collect(self, tick):
-            return [self.reply] if tick == 3 else []
-
-    wonder = "{name: wonder, when: [tick: {count: 1}], then: [add: {ask: {question: who}}]}"
-    text = f"include: [agent/language]\nrules: [{wonder}]"
-    agent, frame = Agent(rules(text), record=True, consultant=Slow()), np.zeros((4, 4, 3), np.uint8)
-    records = [header_record(agent)]
-    for _ in range(4):
-        agent.step(frame)
-        records.append(tick_record(agent.last, frame))
-    (tmp_path / "trace.jsonl").write_text("".join(map(as_line, records)))
+    save_a_question(tmp_path)
     assert replayed(tmp_path)[1:] == list(read_trace(tmp_path))[1:]
     assert "added by wonder in tick 1" in exgate("why", tmp_path, "answer: {text: a dog}").out
 

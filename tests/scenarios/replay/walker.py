@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from exgate.agent import Agent, Settings
+from exgate.agent.asking.messages import Reply
 from exgate.agent.trace.records import as_line, end_record, header_record, tick_record
 from exgate.perception import Percept
 from exgate.symbolic import Document, load_rules
@@ -52,3 +53,23 @@ class Walker:
         Path(folder).mkdir(exist_ok=True)
         Path(folder, "trace.jsonl").write_text("".join(map(as_line, [*self.records, *[end_record()] * ended])))
         return Path(folder)
+
+
+def save_a_question(folder):
+    """The trace of an agent that asks "who" about its first frame, and hears "a dog" in tick 3."""
+
+    class Slow:
+        def submit(self, request, frame, tick):
+            self.reply = Reply(request, "known", "a dog", confidence=0.7, attention=((0.1, 0.8), (0.1, 0.0)))
+
+        def collect(self, tick):
+            return [self.reply] if tick == 3 else []
+
+    wonder = "{name: wonder, when: [tick: {count: 1}], then: [add: {ask: {question: who}}]}"
+    agent = Agent(rules(f"include: [agent/language]\nrules: [{wonder}]"), record=True, consultant=Slow())
+    records, frame = [header_record(agent)], np.full((4, 4, 3), 200, np.uint8)
+    for _ in range(4):
+        agent.step(frame)
+        records.append(tick_record(agent.last, frame))
+    Path(folder, "trace.jsonl").write_text("".join(map(as_line, records)))
+    return folder

@@ -11,7 +11,7 @@ from exgate.agent.explain.sources import explain_trace
 from exgate.agent.trace.reading import read_trace
 from exgate.scenarios.report.building import write_report
 from exgate.scenarios.sweeps.folder import read_summary
-from tests.scenarios.replay.walker import Eyes, Walker
+from tests.scenarios.replay.walker import Eyes, Walker, save_a_question
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 
@@ -116,7 +116,7 @@ def test_a_sweep_shows_its_intervals_and_leads_to_its_worst_run_also_on_a_phone(
     expect(page.get_by_role("heading", name="Worst runs")).to_be_visible()
 
 
-def test_a_search_shows_its_attention_and_gates_in_either_theme(visit, exgate, data, tmp_path):
+def test_a_search_shows_its_attention(visit, exgate, data, tmp_path):
     exgate(
         "run", "lookout", "--set", f"world.pictures={data / 'cifar10.npz'}", "--set", "max_ticks=2", "--out", tmp_path
     )
@@ -127,6 +127,19 @@ def test_a_search_shows_its_attention_and_gates_in_either_theme(visit, exgate, d
     page.get_by_label("Show attention").uncheck()
     expect(page.locator("#camera .shade")).to_have_count(0)
 
+
+def test_an_answer_is_shown_with_the_frame_that_it_is_about(visit, tmp_path):
+    page = visit(save_a_question(tmp_path))
+    expect(page.locator("#camera .shade")).to_be_visible()
+    page.locator("#percepts button", has_text="who a dog").click()
+    expect(page.locator("#why")).to_contain_text("added by wonder in tick 1")
+
+
+def test_gates_are_drawn_in_either_theme(visit, exgate, data, tmp_path):
+    pictures = f"world.pictures={data / 'cifar10.npz'}"
+    exgate("run", "photo-search", "--set", pictures, "--set", "max_ticks=2", "--out", tmp_path)
+    page = visit(tmp_path)
+    expect(page.locator("#gates .caption")).to_contain_text(re.compile(r"The gates of \w+ raise [1-9]"))
     light = page.locator("#gates canvas").evaluate("canvas => canvas.toDataURL()")
     page.get_by_role("button", name="Light or dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(13, 17, 23)")

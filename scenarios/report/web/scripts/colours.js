@@ -6,7 +6,8 @@ const CATEGORY_COLOURS = 8;
 function painter() {
   const probe = document.body.appendChild(html("span", { hidden: true }));
   const known = new Map();
-  for (const name of ["ink", "quiet", "line", "well", "card", "good", "bad", "warn", "accent", "other"]) known.set(`var(--${name})`);
+  for (const name of ["ink", "quiet", "line", "well", "card", "good", "bad", "warn", "accent", "other"])
+    known.set(`var(--${name})`);
   for (let index = 0; index < CATEGORY_COLOURS; index++) known.set(`var(--category-${index})`);
   for (const colour of known.keys()) {
     probe.style.color = colour;

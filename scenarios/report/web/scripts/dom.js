@@ -51,11 +51,13 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const number = (value) =>
   value.toLocaleString("en", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 const counted = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
-const percent = (share) => `${(100 * share).toFixed(share > 0.995 && share < 1 ? 1 : 0)}%`;
+const percent = (share) => `${(100 * share).toFixed(share > 0.995 && share < 0.9995 ? 1 : 0)}%`;
 
 /** A fact's words, with its type in bold and the names of its slots faint. */
 function factText(text) {
   const [, type, rest] = text.match(/^([\w.-]+): (.*)$/s) ?? [null, null, text];
-  const parts = rest.split(/(^\{[\w-]+: |, [\w-]+: |\}$)/).map((part, index) => (index % 2 ? html("span.slot", {}, part) : part));
+  const parts = rest
+    .split(/(^\{[\w-]+: |, [\w-]+: |\}$)/)
+    .map((part, index) => (index % 2 ? html("span.slot", {}, part) : part));
   return html("span.fact", {}, type && [html("b", {}, type), ": "], parts);
 }

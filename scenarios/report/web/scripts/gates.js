@@ -11,16 +11,25 @@ class GatesPanel {
     const cues = tick.cues.filter((cue) => cue.won && this.gains.has(cue.category)).map((cue) => cue.category);
     if (!isStale && this.shown === JSON.stringify(cues)) return;
     this.shown = JSON.stringify(cues);
-    if (!this.gains.size) return show(byId("gates"), nothing("These eyes tell of no gates."));
+    if (!this.gains.size) return show(byId("gates"), nothing("These eyes apply no gates."));
     if (!cues.length) return show(byId("gates"), nothing("With no cue, every gate is open."));
-    const charts = cues.map((cue) => [cue, html("canvas.gains", { role: "img", "aria-label": `The gains under the cue ${cue}` })]);
-    show(byId("gates"), charts.map(([cue, canvas]) => [canvas, this.#caption(cue)]));
+    const charts = cues.map((cue) => [
+      cue,
+      html("canvas.gains", { role: "img", "aria-label": `The gains under the cue ${cue}` }),
+    ]);
+    show(
+      byId("gates"),
+      charts.map(([cue, canvas]) => [canvas, this.#caption(cue)]),
+    );
     for (const [cue, canvas] of charts) this.#chart(canvas, cue);
   }
 
   #caption(cue) {
     const gains = this.gains.get(cue);
-    const [raised, lowered] = [gains.filter((gain) => gain > 1.1).length, gains.filter((gain) => gain < 1 / 1.1).length];
+    const [raised, lowered] = [
+      gains.filter((gain) => gain > 1.1).length,
+      gains.filter((gain) => gain < 1 / 1.1).length,
+    ];
     const effect = `${raised} and lower ${lowered} of ${counted(gains.length, "channel")} by over 10%.`;
     if (this.run.appliesGates) return html("p.caption", {}, "The gates of ", html("b", {}, cue), ` raise ${effect}`);
     return html("p.caption", {}, html("b", {}, "Not applied in this run."), ` These gates would raise ${effect}`);

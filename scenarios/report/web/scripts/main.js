@@ -14,7 +14,10 @@ async function route() {
   if (data.kind === "sweep") return showSweep(data);
   const remember = (count) => {
     clearTimeout(pendingAddress); // browsers limit how often the address may change
-    pendingAddress = setTimeout(() => history.replaceState(null, "", `#${index ? `run=${index}&` : ""}tick=${count}`), 300);
+    pendingAddress = setTimeout(
+      () => history.replaceState(null, "", `#${index ? `run=${index}&` : ""}tick=${count}`),
+      300,
+    );
   };
   const back = index ? html("a.brand", { href: "#" }, "← Sweep") : null;
   const count = Number.parseInt(address.get("tick"));
@@ -22,7 +25,11 @@ async function route() {
   scrollTo(0, 0);
 }
 
-const fail = (error) => show(byId("view"), html("p.waiting", {}, `This report cannot be shown here (${error}). It needs a browser from 2024 or later.`));
+const fail = (error) =>
+  show(
+    byId("view"),
+    html("p.waiting", {}, `This report cannot be shown here (${error}). It needs a browser from 2024 or later.`),
+  );
 
 addEventListener("hashchange", () => route().catch(fail));
 addEventListener("keydown", ({ key, target }) => key === "?" && !target.matches("input") && byId("keys").showModal());

@@ -13,7 +13,9 @@ class MemoryPanel {
     Object.assign(this, { tick, memory });
     const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
     const groups = [...memory.keys()].sort().flatMap((type) => {
-      const facts = words.length ? memory.get(type).filter(({ text }) => words.every((word) => text.toLowerCase().includes(word))) : memory.get(type);
+      const facts = words.length
+        ? memory.get(type).filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)))
+        : memory.get(type);
       return facts.length ? [this.#group(type, facts, words.length > 0)] : [];
     });
     show(byId("memory"), groups.length ? groups : nothing(words.length ? "No fact has those words" : "Empty"));
@@ -26,16 +28,28 @@ class MemoryPanel {
     const fresh = facts.filter((fact) => fact.born > tick.start).length;
     const set = (setting, value) => () => (setting.set(type, value), this.draw(tick, this.memory));
     const row = (fact, index) =>
-      html(fact.born > tick.start ? "button.row.inner.fresh" : "button.row.inner",
+      html(
+        fact.born > tick.start ? "button.row.inner.fresh" : "button.row.inner",
         { "data-key": `${type} ${index}`, onclick: () => this.ask({ fact: fact.number, at: tick.end }) },
-        factText(fact.text.slice(type.length + 2)));
+        factText(fact.text.slice(type.length + 2)),
+      );
     return [
-      html("button.row.type", { "data-key": type, "aria-expanded": String(isOpen), onclick: set(this.opened, !isOpen) },
-        html("i.twist"), html("b.fact.grow", {}, type), fresh > 0 && html("span.chip.active", {}, `${number(fresh)} new`),
-        html("span.figure", {}, number(facts.length))),
+      html(
+        "button.row.type",
+        { "data-key": type, "aria-expanded": String(isOpen), onclick: set(this.opened, !isOpen) },
+        html("i.twist"),
+        html("b.fact.grow", {}, type),
+        fresh > 0 && html("span.chip.active", {}, `${number(fresh)} new`),
+        html("span.figure", {}, number(facts.length)),
+      ),
       isOpen && facts.slice(-limit).reverse().map(row),
-      isOpen && facts.length > limit &&
-        html("button.row.inner.quiet", { "data-key": `${type} ${limit}`, onclick: set(this.limits, limit * 4) }, `Show more of ${number(facts.length - limit)} older`),
+      isOpen &&
+        facts.length > limit &&
+        html(
+          "button.row.inner.quiet",
+          { "data-key": `${type} ${limit}`, onclick: set(this.limits, limit * 4) },
+          `Show more of ${number(facts.length - limit)} older`,
+        ),
     ];
   }
 }

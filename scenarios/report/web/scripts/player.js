@@ -15,7 +15,10 @@ class Player {
     this.gates = new GatesPanel(run);
     this.memory = new MemoryPanel(this.ask);
     show(document.querySelector(".heading"), runHeading(run, goTo, back));
-    show(byId("legend"), run.categories.slice(0, MOST_IN_LEGEND).map((name) => html("span", {}, dot(run.colour(name)), name)));
+    show(
+      byId("legend"),
+      run.categories.slice(0, MOST_IN_LEGEND).map((name) => html("span", {}, dot(run.colour(name)), name)),
+    );
     fill(byId("tick"), { min: run.first, max: run.last, style: { width: `${String(run.last).length + 2}ch` } }, []);
     byId("last-tick").textContent = `of ${run.last.toLocaleString("en")}`;
     this.#listen(goTo);
@@ -35,15 +38,20 @@ class Player {
   }
 
   #draw() {
-    const { run, ask, isStale } = this;
+    const { run, isStale } = this;
     const tick = run.tick(this.count);
     const memory = run.memory(tick);
     Object.assign(this, { awaited: null, isStale: false });
-    if (isStale) this.timeline.draw();
-    this.gates.draw(tick, isStale);
     this.map.draw(tick, memory);
     this.camera.draw(tick);
-    if (tick === this.drawn) return;
+    if (tick !== this.drawn) this.#drawLists(tick, memory);
+    // The canvases come last, since the other panels decide their size.
+    if (isStale) this.timeline.draw();
+    this.gates.draw(tick, isStale);
+  }
+
+  #drawLists(tick, memory) {
+    const { run, ask } = this;
     this.drawn = tick;
     this.timeline.point(tick.count);
     byId("tick").value = tick.count;
@@ -100,15 +108,20 @@ class Player {
       [null, ["m", "M"], () => byId("filter").focus()],
     ];
     for (const [id, , command] of commands) if (id) byId(id).addEventListener("click", command);
-    addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
-      const command = commands.find(([, keys]) => keys.includes(event.key))?.[2];
-      if (moveInList(event)) event.preventDefault();
-      else if (command && !isForControl(event)) (event.preventDefault(), command(event));
-    }, { signal });
+    addEventListener(
+      "keydown",
+      (event) => {
+        if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
+        const command = commands.find(([, keys]) => keys.includes(event.key))?.[2];
+        if (moveInList(event)) event.preventDefault();
+        else if (command && !isForControl(event)) (event.preventDefault(), command(event));
+      },
+      { signal },
+    );
     byId("tick").addEventListener("change", ({ target }) => (goTo(target.valueAsNumber), (target.value = this.count)));
-    for (const id of ["truth", "attention"]) byId(id).addEventListener("change", () => this.#redraw());
-    for (const name of ["resize", "theme"]) addEventListener(name, () => ((this.isStale = true), this.#redraw()), { signal });
+    for (const id of ["truth", "whole", "attention"]) byId(id).addEventListener("change", () => this.#redraw());
+    for (const name of ["resize", "theme"])
+      addEventListener(name, () => ((this.isStale = true), this.#redraw()), { signal });
   }
 }
 

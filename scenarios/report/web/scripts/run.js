@@ -1,5 +1,8 @@
 // A run's data, indexed for look-up by tick. A position counts the engine's events, as in the explainer.
 
+/** A sighting of what was cued matters most, then any other sighting. */
+const prominenceOf = ({ status, cue }) => (status !== "seen" ? 0 : cue === null ? 1 : 2);
+
 class Run {
   constructor(data) {
     Object.assign(this, data);
@@ -60,7 +63,7 @@ class Run {
       }
       for (const reply of tick.replies) this.tick(reply.tick)?.answers.push({ ...reply, arrival: tick });
       const line = new Set();
-      for (let goal = goals.get(tick.goal); goal && !line.has(goal); ) {
+      for (let goal = goals.get(tick.goal); goal && !line.has(goal);) {
         line.add(goal);
         goal = goal.parent === null ? null : goals.get(goal.parent);
       }

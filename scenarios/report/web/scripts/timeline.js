@@ -31,7 +31,7 @@ function band({ pen, x, step, height, paint }, tick, length, colour, label) {
 }
 
 function drawGoals(lane) {
-  const keyOf = (tick) => (lane.step < 0.5 ? tick.main : tick.goal);
+  const keyOf = (tick) => (lane.step < 2.5 ? tick.main : tick.goal);
   stretches(lane.ticks, keyOf, (tick, length) => {
     const name = keyOf(tick);
     if (name != null) band(lane, tick, length, lane.run.colour(tick.sought), [name, name.split("/").at(-1)]);
@@ -40,18 +40,23 @@ function drawGoals(lane) {
 
 function drawCues(lane) {
   const cued = (tick) => tick.cues.filter((cue) => cue.won && cue.category !== null).map((cue) => cue.category);
-  stretches(lane.ticks, (tick) => cued(tick).join(", "), (tick, length) => {
-    if (cued(tick).length) band(lane, tick, length, lane.run.colour(cued(tick)[0]), [cued(tick).join(", ")]);
-  });
+  stretches(
+    lane.ticks,
+    (tick) => cued(tick).join(", "),
+    (tick, length) => {
+      if (cued(tick).length) band(lane, tick, length, lane.run.colour(cued(tick)[0]), [cued(tick).join(", ")]);
+    },
+  );
 }
 
 /** A bar for each percept, as high as its evidence that something is there. A sighting is in full colour. */
 function drawPercepts({ pen, run, ticks, x, step, height, paint }) {
-  for (const isSeen of [false, true]) {
+  for (const prominence of [0, 1, 2]) {
+    const isSeen = prominence > 0;
     pen.globalAlpha = isSeen ? 1 : 0.35;
     for (const tick of ticks) {
       for (const { slots } of tick.percepts) {
-        if ((slots.status === "seen") !== isSeen) continue;
+        if (prominenceOf(slots) !== prominence) continue;
         const share = slots.presence ?? (slots.status === "absent" ? 1 - slots.confidence : slots.confidence);
         const tall = Math.max(1.5, share * height);
         pen.fillStyle = paint(run.colour(slots.category));
@@ -113,18 +118,23 @@ class Timeline {
     Object.assign(this, { run, node: byId("timeline"), from: run.first, length: run.ticks.length, count: run.first });
     const { node } = this;
     node.style.height = `${LANES.reduce((sum, lane) => sum + lane.height + LANE_GAP, AXIS_HEIGHT)}px`;
-    const name = (lane) => html("div", { style: { height: `${lane.height}px`, margin: `0 0 ${LANE_GAP}px` } }, lane.name);
+    const name = (lane) =>
+      html("div", { style: { height: `${lane.height}px`, margin: `0 0 ${LANE_GAP}px` } }, lane.name);
     show(byId("lane-names"), LANES.map(name));
     const scrub = (event) => {
       const { left, width } = node.getBoundingClientRect();
       goTo(this.from + clamp(Math.floor(((event.clientX - left) / width) * this.length), -1, this.length));
     };
-    fill(node, {
-      "aria-valuemin": run.first,
-      "aria-valuemax": run.last,
-      onpointerdown: (event) => (node.setPointerCapture(event.pointerId), scrub(event)),
-      onpointermove: (event) => node.hasPointerCapture(event.pointerId) && scrub(event),
-    }, []);
+    fill(
+      node,
+      {
+        "aria-valuemin": run.first,
+        "aria-valuemax": run.last,
+        onpointerdown: (event) => (node.setPointerCapture(event.pointerId), scrub(event)),
+        onpointermove: (event) => node.hasPointerCapture(event.pointerId) && scrub(event),
+      },
+      [],
+    );
   }
 
   zoom(factor) {

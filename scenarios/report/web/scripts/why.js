@@ -34,7 +34,16 @@ class WhyPanel {
     byId("why-subject").textContent = title;
     byId("follow").hidden = !this.subject;
     Object.assign(this, { rows: 0, opened: new Set() });
-    show(byId("why"), roots.length ? html("ul.tree", {}, roots.map((root, index) => this.#item(root, root.at, levels, `${index}`))) : nothing("No act and no cue in this tick"));
+    show(
+      byId("why"),
+      roots.length
+        ? html(
+            "ul.tree",
+            {},
+            roots.map((root, index) => this.#item(root, root.at, levels, `${index}`)),
+          )
+        : nothing("No act and no cue in this tick"),
+    );
     byId("why").scrollTop = 0;
   }
 
@@ -50,13 +59,23 @@ class WhyPanel {
     const { text, note, source, because = [], entry, at } = this.#resolve(node, asked);
     const below = html("ul", { hidden: true });
     const toggle = (deeper) => {
-      if (!below.childElementCount) fill(below, {}, because.map((one, index) => this.#item(one, at, deeper, `${key}.${index}`)));
+      if (!below.childElementCount)
+        fill(
+          below,
+          {},
+          because.map((one, index) => this.#item(one, at, deeper, `${key}.${index}`)),
+        );
       below.hidden = !below.hidden;
       head.setAttribute("aria-expanded", String(!below.hidden));
     };
     const words = entry ? factText(text) : html(node === this.subject ? "span.rule" : "span.plain", {}, text);
     const head = because.length
-      ? html("button.row", { "data-key": key, "aria-expanded": "false", onclick: () => toggle(0) }, html("i.twist"), words)
+      ? html(
+          "button.row",
+          { "data-key": key, "aria-expanded": "false", onclick: () => toggle(0) },
+          html("i.twist"),
+          words,
+        )
       : html("div.row", {}, html("i.leaf"), words);
     const item = html("li", {}, head, (note || source !== undefined) && this.#note(note, source, entry), below);
     this.rows++;
@@ -74,12 +93,24 @@ class WhyPanel {
       return count && run.tick(count) ? html("button.link", { onclick: () => this.#visit(count) }, part) : part;
     });
     const picture = entry?.type === "percept" && run.picture(run.tick(entry.slots.tick));
-    const line = html("div.note", {}, picture && html("img", { src: picture, alt: `The frame of tick ${entry.slots.tick}` }), html("span", {}, linked));
+    const line = html(
+      "div.note",
+      {},
+      picture && html("img", { src: picture, alt: `The frame of tick ${entry.slots.tick}` }),
+      html("span", {}, linked),
+    );
     if (source === undefined) return line;
     const { where, text } = run.sources[source];
     const listing = html("pre", { hidden: true }, text);
     const toggle = ({ target }) => target.setAttribute("aria-expanded", String(!(listing.hidden = !listing.hidden)));
-    line.lastChild.append(" · ", html("button.link.quiet", { title: `Show ${where}`, "aria-expanded": "false", onclick: toggle }, where.split("/").at(-1)));
+    line.lastChild.append(
+      " · ",
+      html(
+        "button.link.quiet",
+        { title: `Show ${where}`, "aria-expanded": "false", onclick: toggle },
+        where.split("/").at(-1),
+      ),
+    );
     return [line, listing];
   }
 
