@@ -17,7 +17,7 @@ from exgate.scenarios import plan_sweep, run_sweep
 from exgate.scenarios.sweeps.results.wording import shown
 
 CLUTTER = (0, 0.5, 1)
-WRONG_CUES = (0, 0.25, 0.5)
+WRONG_CUES = (0, 0.25)
 PLACES, TARGETS = 15, 2
 
 

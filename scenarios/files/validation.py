@@ -19,6 +19,7 @@ from exgate.scenarios.files.format import (
     PerceptionSection,
     ScenarioFile,
 )
+from exgate.scenarios.files.parameters import DISTRIBUTIONS
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 from exgate.scenarios.worlds.settings import KINDS
 from exgate.symbolic.language.document import Node
@@ -102,6 +103,9 @@ def _located(problem: Mapping[str, Any], root: Node) -> InputError:
         return InputError(f"{name}: {problem['ctx']['error']}.", node.key_where)
     if path[:2] == ["world", "size"] and kind in ("missing", "tuple_type", "too_long"):
         return node.error("world.size must be columns and rows, such as [12, 12].")
+    if kind in ("float_type", "int_type") and node.is_mapping and len(node.value) == 1:
+        (word,) = node.value
+        return node.error(f"there is no distribution '{word}'.{suggest(word, DISTRIBUTIONS)}")
     given = f", not '{node.value}'" if node.is_scalar else ""
     if kind in _NOT_A_MAPPING:
         return node.error(f"{name} must be `key: value` pairs{given}.")

@@ -86,7 +86,7 @@ def open_journal(folder: Path, scenario: str, fingerprints: Mapping[str, str]) -
         write_json(folder / MARK_FILE, mark)
     _read(folder / MARK_FILE)
     try:
-        with closing(sqlite3.connect(folder / JOURNAL_FILE, timeout=1)) as database:
+        with closing(sqlite3.connect(folder / JOURNAL_FILE, timeout=0.3)) as database:
             database.executescript("""
                 PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
                 PRAGMA cache_size = 64; BEGIN EXCLUSIVE;

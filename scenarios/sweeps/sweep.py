@@ -49,10 +49,12 @@ def run_sweep(
         raise InputError("a search needs an expectation to break. Add one under `expect`.")
     if not 0 < timeout <= 10**6:
         raise InputError(f"the timeout is above 0 and at most a million seconds, not {timeout:g}.")
+    if cluster is not None:
+        require_extra("cluster", "distributed")
     folder = Path(out)
     with (
-        _pool(Job.of(plan, timeout), workers, cluster) as pool,
         open_journal(folder, plan.name, plan.fingerprints()) as journal,
+        _pool(Job.of(plan, timeout), workers, cluster, folder) as pool,
     ):
         for name in (layout.SUMMARY_FILE, layout.JUNIT_FILE):  # they would pass for those of this sweep
             (folder / name).unlink(missing_ok=True)
@@ -70,13 +72,12 @@ def run_sweep(
     return layout.read_summary(folder)
 
 
-def _pool(job: Job, workers: int | None, cluster: str | None) -> AbstractContextManager[Pool]:
+def _pool(job: Job, workers: int | None, cluster: str | None, folder: Path) -> AbstractContextManager[Pool]:
     if cluster is None:
         return local_pool(job, workers)
-    require_extra("cluster", "distributed")
     from exgate.scenarios.sweeps.work.cluster import cluster_pool
 
-    return cluster_pool(job, cluster, workers)
+    return cluster_pool(job, cluster, workers, folder)
 
 
 class _Sweep:

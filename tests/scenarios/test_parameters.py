@@ -102,6 +102,7 @@ def test_the_schema_takes_parameters_and_extends():
         ("parameters: {a: {unifrom: [0, 1]}}", "2:18: there is no distribution 'unifrom'. Did you mean 'uniform'?"),
         ("parameters: {a: {uniform: [2, 1]}}", "uniform takes [least, most]."),
         ("max_ticks: {integer: [1, 2.5]}", "integer takes [least, most], both whole."),
+        ("max_ticks: {intger: [1, 2]}", "Did you mean 'integer'?"),
         ("max_ticks: {choice: []}", "choice takes"),
         ("parameters: {long: 9}\nmax_ticks: $lung", "3:12: $lung has no value here. Did you mean '$long'?"),
         ("parameters: {a: 3}\nworld: {clutter: $a}", "3:18: world.clutter must be less than or equal to 1, not '3'."),

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from socket import gethostname
 from tempfile import TemporaryDirectory
 from typing import Any, cast
-from uuid import uuid4
+from uuid import NAMESPACE_URL, uuid5
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 from distributed.comm.core import CommClosedError
@@ -53,14 +54,16 @@ def _run_here(delivery: str, runs: Sequence[Run]) -> list[Row]:
 
 
 @contextmanager
-def cluster_pool(job: Job, address: str, workers: int | None) -> Iterator[Pool]:
+def cluster_pool(job: Job, address: str, workers: int | None, folder: Path) -> Iterator[Pool]:
     """A worker process for each thread of the cluster. With `workers`, only about that many are kept busy."""
     try:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         advice = "Give the address that `dask scheduler` prints."
         raise InputError(f"no scheduler answers at {address}: {str(error).rstrip('.')}. {advice}") from None
-    name, executor = f"exgate-{uuid4().hex}", client.get_executor(pure=False)
+    # Named by its folder, so that a sweep which resumes replaces what a killed one left on the workers.
+    name = f"exgate-{uuid5(NAMESPACE_URL, gethostname() + folder.resolve().as_uri()).hex}"
+    executor = client.get_executor(pure=False)
 
     def size() -> int:
         if client.status != "running":

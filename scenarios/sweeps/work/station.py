@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import PurePath
 
 from exgate.errors import InputError, RunError
@@ -27,7 +27,7 @@ class _DiedError(Exception):
 
 class _Worker:
     def __init__(self, job: Job) -> None:
-        self._job, self._is_ready = job, False
+        self._job, self.is_ready = job, False
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "exgate.scenarios.sweeps.work.worker"],
             stdin=subprocess.PIPE,
@@ -36,14 +36,13 @@ class _Worker:
         )
 
     def prepare(self) -> None:
-        if not self._is_ready:
-            try:
-                (reply,) = self._ask(self._job, 1)
-            except _DiedError as death:
-                raise RunError(f"a worker could not start: {death.account}") from None
-            if reply["refusal"]:
-                raise InputError(reply["refusal"])
-            self._is_ready = True
+        try:
+            (reply,) = self._ask(self._job, 1)
+        except _DiedError as death:
+            raise RunError(f"a worker could not start: {death.account}") from None
+        if reply["refusal"]:
+            raise InputError(reply["refusal"])
+        self.is_ready = True
 
     def play(self, runs: Sequence[Run]) -> Iterator[Row]:
         return self._ask(list(runs), len(runs))
@@ -88,11 +87,14 @@ class Station:
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._is_closed = False
+        # A data set that is named, not given, may be downloaded, which two workers must not do at once.
+        may_download = any(path not in job.digests for one in job.templates for path in one.files.values())
+        self._starting: AbstractContextManager[object] = threading.Lock() if may_download else nullcontext()
 
     def run(self, runs: Sequence[Run]) -> list[Row]:
         """A row for each run. One counts as crashed or hung only when it brings a process down again, alone."""
         rows: list[Row] = []
-        with suppress(_DiedError):
+        with suppress(_DiedError, RunError):  # a worker that was killed as it started gets another try too
             self._play(runs, rows)
         done = {(row["variant"], row["seed"]) for row in rows}
         for run in runs:
@@ -114,7 +116,9 @@ class Station:
     def _play(self, runs: Sequence[Run], rows: list[Row]) -> None:
         worker = self._worker()
         try:
-            worker.prepare()
+            if not worker.is_ready:
+                with self._starting:
+                    worker.prepare()
             for row in worker.play(runs):
                 rows.append(row)  # noqa: PERF402 (those before a death are kept)
         except BaseException:

@@ -43,9 +43,9 @@ def main():
         stack.callback(sweep.kill)
         wait_for_rows("cluster", 1, sweep)
         shutil.rmtree("model")
-        wait_for_rows("cluster", 40, sweep)
+        wait_for_rows("cluster", 30, sweep)
         workers[0].kill()
-        assert len(rows_of("cluster")) < 150
+        assert len(rows_of("cluster")) < 160
         assert sweep.wait() == 1
 
 

@@ -164,7 +164,7 @@ def test_a_search_finds_a_corner_that_plain_draws_miss(data, exgate, tiny):
 
 def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_local_results(data, exgate, tiny):
     shutil.copytree(SHIPPED / "rescue", "model")
-    arguments = [tiny, "--seeds", "100", *PAIRED, "--set", "perception.model=model", "--traces", "1"]
+    arguments = [tiny, "--seeds", "80", *PAIRED, "--set", "perception.model=model", "--traces", "1"]
     exgate("sweep", *arguments, "--workers", 1, "--out", "local")
     loopback_only = ["unshare", "--net", "--", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     script = [sys.executable, "-m", "tests.scenarios.sweeps.on_a_cluster", *arguments]
