@@ -1,6 +1,7 @@
 """Times report, replay, diff and the page on a long run: `python -m benchmarks.report.speed DIR [TICKS]`.
 
-The run is of patrol.yaml. It is kept in DIR for the next time.
+The run is of patrol.yaml. It is kept in DIR for the next time, when the peaks of memory will be the
+commands' own: a child's peak counts what this process held.
 """
 
 import os
@@ -57,7 +58,7 @@ def time_page(path, ticks):
         page.goto(f"{path.resolve().as_uri()}#tick={ticks}")
         page.wait_for_selector("#memory .row")
         print(f"opening: {time.perf_counter() - start:.2f} s")
-        for act in ("step", "why", "zoom", "jump"):
+        for act in ("step", "jump", "zoom", "why"):
             taken = page.evaluate(MEASURE, [act, 40])
             print(f"{act}: median {statistics.median(taken):.0f} ms, slowest {max(taken):.0f} ms")
 

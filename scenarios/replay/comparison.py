@@ -50,7 +50,7 @@ def compare(
     (walk_a, steps_a), (walk_b, steps_b) = (_open(path, functions) for path in paths)
 
     def differ(aspects: Sequence[Aspect], one: Step, other: Step) -> Difference | None:
-        for aspect in aspects:
+        for aspect in aspects if one.record != other.record else ():
             mine, theirs = aspect.items(one, other), aspect.items(other, one)
             if any(only := (lacking(mine, theirs), lacking(theirs, mine))):
                 why = explain_difference(paths, (one, other), only, functions, depth) if aspect.is_own else {}

@@ -85,9 +85,11 @@ def test_a_rule_that_breaks_is_a_parting_with_its_message(exgate, write):
     assert "bad.yaml:2" in outcome.out, outcome.out
 
 
-@pytest.mark.parametrize("command", [["replay"], ["report"], ["diff", "run"]])
+@pytest.mark.parametrize("command", [["replay"], ["report"], ["diff", "sound"]])
 def test_a_damaged_trace_gets_one_message(exgate, write, command):
-    path = Walker().walk(2).save("run") / "trace.jsonl"
+    walker = Walker().walk(2)
+    walker.save("sound")
+    path = walker.save("run") / "trace.jsonl"
     path.write_text(path.read_text().replace('"deeds"', '"deds"'))
     outcome = exgate(*command, "run")
     assert (outcome.status, "damaged" in outcome.err, outcome.out) == (2, True, "")

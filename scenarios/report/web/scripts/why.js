@@ -12,6 +12,7 @@ class WhyPanel {
   ask(subject) {
     this.subject = subject;
     this.#show([subject], OPEN_LEVELS.asked, `Asked in tick ${this.tick.count}`);
+    byId("why").scrollTop = 0;
     byId("why-card").scrollIntoView({ block: "nearest" });
   }
 
@@ -19,6 +20,7 @@ class WhyPanel {
     if (document.activeElement === byId("follow")) byId("why").focus();
     this.subject = null;
     this.draw(this.tick);
+    byId("why").scrollTop = 0;
   }
 
   draw(tick) {
@@ -44,7 +46,6 @@ class WhyPanel {
           )
         : nothing("No act and no cue in this tick"),
     );
-    byId("why").scrollTop = 0;
   }
 
   /** A link stands for its fact's explanation as of its own position, or else of the one that led to it. */
