@@ -97,7 +97,7 @@ def _checked(line: bytes, where: Location, *, is_first: bool) -> Record:
     if not isinstance(record, dict) or "kind" not in record:
         raise InputError("this line of the trace is damaged. Run the scenario again.", where)
     if is_first and record.get("version") != VERSION:
-        message = f"this trace has version {record.get('version')}, and this exgate reads {VERSION}. Upgrade exgate."
+        message = f"this trace has version {record.get('version')!r}, and this exgate reads {VERSION}. Upgrade exgate."
         raise InputError(message, where)
     return record
 
