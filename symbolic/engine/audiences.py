@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 FIRST_TRY = 4  # arrivals before the first try at fusing. Each later one waits twice as long.
 MOST_FUSED = 8
+MOST_KEPT = 32  # fused functions, for when the same sites are awake again
 
 
 class Audience:
     """Hears of a view, or of a table's rows with some constant values. `size` is how many such rows there are."""
 
-    __slots__ = ("acting", "arrivals", "counting", "crowd", "next_try", "on_arrival", "on_departure", "size")
+    __slots__ = ("acting", "arrivals", "counting", "crowd", "fusions", "next_try", "on_arrival", "on_departure", "size")
     on_arrival: Callable[[Row], None]
     on_departure: Callable[[Row], None]
 
@@ -27,6 +28,7 @@ class Audience:
         self.crowd = 0  # sites that listen here, awake or not
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
+        self.fusions: dict[tuple[int | Site, ...], Callable[[Row], None]] = {}
         self.forget_rows()
 
     def forget_rows(self) -> None:
@@ -75,12 +77,15 @@ class Audience:
         for site in running:
             site.matcher.prepare()
         if len(running) == len(sites) <= MOST_FUSED and all(site.is_plain for site in sites):
-            self.on_arrival, self.on_departure = _fused(sites, 1), _fused(list(self.counting), -1)
+            self.on_arrival, self.on_departure = self._fused(1, *sites), self._fused(-1, *self.counting)
 
-
-def _fused(sites: list[Site], sign: int) -> Callable[[Row], None]:
-    fused = Writer("fused(row)")
-    fused.write(f"sign = {sign}")
-    for site in sites:
-        fused.lines += site.matcher.write(site, part_of=fused).source.split("\n")[1:]
-    return fused.build()
+    def _fused(self, sign: int, *sites: Site) -> Callable[[Row], None]:
+        if (key := (sign, *sites)) not in self.fusions:
+            if len(self.fusions) == MOST_KEPT:
+                self.fusions.clear()
+            fused = Writer("fused(row)")
+            fused.write(f"sign = {sign}")
+            for site in sites:
+                fused.lines += site.matcher.write(site, part_of=fused).source.split("\n")[1:]
+            self.fusions[key] = fused.build()
+        return self.fusions[key]
