@@ -22,7 +22,6 @@ from exgate.perception.saliency import Saliency
 from exgate.perception.search.boxes import points_at
 from exgate.perception.search.composed import compose, mixed
 from exgate.perception.search.scenes import gather_scenes
-from exgate.scenarios import Simulation, load_scenario
 
 SIZE, SIDES, OBJECTS = (512, 384), (28, 80), 24
 
@@ -86,20 +85,6 @@ def two_cues(data, work):
     print(f"Under the other cue, the lone object is noticed in {noticed}; with none, something is in {imagined}")
 
 
-def lookout(data, work):
-    for label, overrides in {"as shipped": [], "saliency alone": ["perception.attention=none"]}.items():
-        simulation = Simulation(load_scenario("lookout", [f"world.pictures={data / 'cifar10.npz'}", *overrides]))
-        outcomes = [simulation.run(seed) for seed in range(100, 130)]
-        found, targets, false, reports, ticks, passed = (
-            sum(getattr(one, name) for one in outcomes)
-            for name in ("found", "targets", "false_reports", "reports", "ticks", "passed")
-        )
-        print(
-            f"{label}: found {shown(proportion(np.arange(targets) < found))}, {false} of {reports} reports false,"
-            f" {ticks / len(outcomes):.1f} ticks, {passed} of {len(outcomes)} passed"
-        )
-
-
 def measure(model, scenes, most, kept, everything=True, asked=slice(None)):
     searcher = Searcher.load(model, threads=1)
     card = searcher.guide_card
@@ -138,7 +123,6 @@ STUDIES = {
     "coco-labels": lambda data, work: coco(data, work, "labels"),
     "ten-cues": ten_cues,
     "two-cues": two_cues,
-    "lookout": lookout,
 }
 
 if __name__ == "__main__":
