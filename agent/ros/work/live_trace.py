@@ -20,7 +20,7 @@ from exgate.agent.trace.records import (
     tick_record,
 )
 
-LARGEST_PART = 8_000_000  # bytes; `why` reads one in a second or two
+LARGEST_PART = 8_000_000  # bytes
 LEAST_PARTS = 4
 
 
