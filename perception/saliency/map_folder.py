@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import safer
 
+from exgate.atomic import replacing
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import read_picture
 from exgate.perception.saliency.model import Saliency
@@ -30,9 +30,8 @@ class MapFiles:
         density = saliency.map(picture)
         np.save(values := io.BytesIO(), density)
         overlay(picture, density).save(drawing := io.BytesIO(), "PNG", compress_level=1)
-        self.map.parent.mkdir(parents=True, exist_ok=True)
         for path, content in ((self.map, values), (self.overlay, drawing)):
-            with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
+            with replacing(path) as file:
                 file.write(content.getvalue())
         y, x = divmod(int(density.argmax()), density.shape[1])
         return x, y

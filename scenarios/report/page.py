@@ -5,14 +5,12 @@ import gzip
 import hashlib
 import html
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-import safer
-
 from exgate.agent.trace.records import Record
+from exgate.atomic import replacing
 from exgate.errors import InputError, Location
 
 WEB = Path(__file__).parent / "web"
@@ -53,7 +51,7 @@ def check_target(path: Path) -> None:
 
 def save(page: str, path: Path) -> None:
     check_target(path)
-    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part", make_parents=True) as file:
+    with replacing(path) as file:
         file.write(page.encode("utf-8", "replace"))
 
 
