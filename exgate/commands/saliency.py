@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
-from typer.core import TyperGroup
 
+from exgate.commands.groups import group_with_default
 from exgate.commands.output import JsonOption, print_error, print_json, print_text
 from exgate.commands.progress import progress_bar
 from exgate.errors import InputError, require_extra
@@ -20,14 +20,8 @@ Blur = Annotated[float, Option(help="The Gaussian that turns fixations into a ma
 Device = Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")]
 
 
-class MapByDefault(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        named = not args or args[0] in (*self.commands, "--help")
-        return super().parse_args(ctx, args if named else ["map", *args])
-
-
 app = typer.Typer()
-saliency = typer.Typer(cls=MapByDefault, no_args_is_help=True)
+saliency = group_with_default("map")
 app.add_typer(saliency, name="saliency", help="Map where people look: exgate saliency PICTURE... --out DIR")
 
 

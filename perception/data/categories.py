@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from exgate.errors import InputError, Location, suggest
 from exgate.perception.data import tables
 
 FILE_NAMES = ("categories.yaml", "categories.yml", "categories.json", "categories.csv", "classes.csv")
+MOST_PAIRS = 500_000  # aliases can multiply a short file
 FORM = "Write one line a category, such as `tools: [hammer, saw]`."
 CIFAR10 = {
     "vehicles": ("airplane", "automobile", "ship", "truck"),
@@ -65,7 +67,9 @@ def _from_file(path: Path, known: set[str]) -> list[Pair]:
             for category in row.categories()
         ]
     else:
-        pairs = list(_from_yaml(path))
+        pairs = list(islice(_from_yaml(path), MOST_PAIRS + 1))
+        if len(pairs) > MOST_PAIRS:
+            raise InputError(f"the categories list more than {MOST_PAIRS:,} classes in all.", pairs[-1].where)
         if sum(pair.category in known for pair in pairs) > sum(pair.member in known for pair in pairs):
             pairs = [Pair(pair.member, pair.category, pair.where) for pair in pairs]  # written as `class: category`
     if not pairs:

@@ -15,6 +15,7 @@ from exgate.errors import InputError, Location
 
 SUFFIXES = (".csv", ".tsv")
 DELIMITERS = ",;\t|"
+MAX_BYTES = 500_000_000
 HEADER_WITHIN = 20  # rows; a title may stand above the header
 Columns = dict[str, tuple[str, ...]]  # the names that each column goes by
 COLUMNS: Columns = {
@@ -45,6 +46,8 @@ def tidy(name: str) -> str:
 
 
 def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_BYTES // 10**6} MB.", Location(str(path)))
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

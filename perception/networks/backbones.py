@@ -21,6 +21,8 @@ NEEDED_FILES = ("config.json", "model.safetensors")
 PREPROCESSOR_FILE = "preprocessor_config.json"
 PATCHES = 11  # each way, for a transformer: fewer cost accuracy, and more cost time
 CNN_SIDE = 160
+# Settings with which transformers would fetch a kernel from the hub and run it, or hand a file's name to timm.
+REACHING_OUT = re.compile(r'_implementation\w*": (\{|"(?!eager"|sdpa"))|"timm_(wrapper|backbone)"|"backbone": "')
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -47,6 +49,7 @@ def open_backbone(name: str, side: int | None = None) -> Backbone:
         config = json.loads((folder / "config.json").read_bytes())
         if "architecture" in config:
             return _open_timm(folder, config, side)
+        _refuse_code(config)
         return _open_transformers(folder, side)
     except (ValueError, TypeError, KeyError, AttributeError, RuntimeError, AssertionError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
@@ -58,6 +61,7 @@ def build_backbone(design: dict[str, Any], side: int) -> Backbone:
     if design["library"] == "timm":
         return _measured(_timm_model(design, side), side, design)
     if design["library"] == "transformers":
+        _refuse_code(design["config"])
         require_extra("train", "transformers")
         from transformers import AutoConfig, AutoModel
 
@@ -67,6 +71,11 @@ def build_backbone(design: dict[str, Any], side: int) -> Backbone:
     if side < 2 ** len(widths):
         raise InputError(f"the small CNN needs pictures of at least {2 ** len(widths)} pixels, not {side}.")
     return Backbone(SmallCNN(widths), widths[-1], side, design)
+
+
+def _refuse_code(config: dict[str, Any]) -> None:
+    if setting := REACHING_OUT.search(json.dumps(config)):
+        raise ValueError(f"its configuration asks for code or files from elsewhere, at {setting[0].strip(' :')}")
 
 
 def _fetch(name: str) -> Path:

@@ -13,6 +13,7 @@ from exgate.perception.gates import Gated, add_gates
 from exgate.perception.networks.backbones import Backbone, TokenPooling, build_backbone
 from exgate.perception.networks.classifier import Classifier
 from exgate.perception.runtime.card import Card, read_card
+from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.folder import WEIGHTS_FILE, find_model
 
 
@@ -54,7 +55,7 @@ def load_gated(folder: Path, card: Card) -> Gated:
         example = torch.zeros(1, card.side, card.side, 3, dtype=torch.uint8)
         categories = {name: [card.classes.index(one) for one in members] for name, members in card.categories.items()}
         gated = add_gates(classifier, categories, example, layers=card.network.gate_layers, kind=card.network.gate_kind)
-        load_model(gated, folder / WEIGHTS_FILE)
+        load_model(gated, verified(folder / WEIGHTS_FILE))
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError, FileNotFoundError) as error:
         cause = str(error).partition("\n")[0]
         where = Location(str(folder / WEIGHTS_FILE))

@@ -123,7 +123,10 @@ class Card(Section):
 
 def read_card(model: str | os.PathLike[str]) -> Card:
     """The card of a model folder or a shipped model."""
-    return parse_card(find_model(model) / CARD_FILE, Card)
+    card = parse_card(path := find_model(model) / CARD_FILE, Card)
+    if list(card.categories) != sorted(card.categories):  # the gates and the guide know them by their places
+        raise InputError("the categories are no longer in alphabetical order. Restore the file.", Location(str(path)))
+    return card
 
 
 def parse_card(path: Path, schema: type[AnyCard]) -> AnyCard:

@@ -12,6 +12,7 @@ GRAPH_FILE = "model.onnx"
 EXAMINER_FILE = "examiner.onnx"
 GUIDE_CARD_FILE = "guide.json"
 GUIDE_GRAPH_FILE = "guide.onnx"
+CHECKSUMS_FILE = "SHA256SUMS"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 

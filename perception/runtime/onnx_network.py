@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import Picture
+from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.folder import EXAMINER_FILE, GRAPH_FILE
 from exgate.perception.runtime.signals import Floats
 
@@ -36,7 +37,7 @@ class OnnxGraph:
         if device not in (None, "cpu") and not (cuda and device == "cuda"):
             raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")
         providers = ["CUDAExecutionProvider"] * (cuda and device != "cpu") + ["CPUExecutionProvider"]
-        self._path, self._weights = folder / file, weights  # the session may go on reading them
+        self._path, self._weights = verified(folder / file), weights  # the session may go on reading them
         if weights:
             contents = list(weights.values())
             options.add_external_initializers_from_files_in_memory(list(weights), contents, list(map(len, contents)))

@@ -14,6 +14,7 @@ from exgate.errors import InputError, Location, require_extra, suggest
 from exgate.perception.data.pictures import Channels, Frame, Picture
 from exgate.perception.percept import Percept, Status
 from exgate.perception.runtime.card import Attention, Card, read_card
+from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.decision import Decider, Decisions
 from exgate.perception.runtime.folder import GATES_FILE, find_model
 from exgate.perception.runtime.resize import prepare
@@ -140,6 +141,8 @@ class Perception:
         scores = self._scorer(pictures, cues, gates=gates, examine=examine)
         if scores.uncued.shape[1] != len(self.classes):
             raise InputError("the model's network and its card have different classes. Restore it or fit again.")
+        if not np.isfinite(scores.uncued.sum() + scores.gated.sum()):  # or every answer would be `absent`
+            raise InputError("the model is damaged: its scores are not numbers. Restore it or fit again.")
         return scores
 
     def decide(self, scores: Scores, attention: Attention | None = None) -> Decisions:
@@ -200,7 +203,7 @@ def _open_network(folder: Path, card: Card, runtime: Runtime, threads: int | Non
 def _open_scorer(folder: Path, card: Card, network: Network) -> Scorer:
     where = Location(str(folder / GATES_FILE))
     try:
-        table = load_file(folder / GATES_FILE)
+        table = load_file(verified(folder / GATES_FILE))
         gain, shift = table["gain"], table["shift"]
     except (SafetensorError, KeyError, TypeError, FileNotFoundError) as error:
         raise InputError(f"cannot read the gates ({error}). Restore the file or fit again.", where) from None

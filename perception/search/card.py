@@ -53,6 +53,6 @@ def read_guide_card(folder: Path) -> GuideCard:
     if not path.is_file():
         raise InputError(f"this model has no guide, so it cannot search a scene. {advice}", where)
     card = parse_card(path, GuideCard)
-    if card.model != checksum(folder):
+    if (folder / WEIGHTS_FILE).is_file() and card.model != checksum(folder):  # ONNX Runtime needs no weights file
         raise InputError(f"the model has changed since its guide was made. {advice}", where)
     return card

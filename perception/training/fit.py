@@ -138,7 +138,7 @@ class Fitting:
         recipe, classes, readout = self.recipe, self.dataset.classes, self.classifier.readout
         objects = [name for name in classes if name != self.background]
         given = {name: tuple(one for one in ones if one in objects) for name, ones in self.dataset.categories.items()}
-        categories = {name: members for name, members in given.items() if members}
+        categories = {name: members for name, members in sorted(given.items()) if members}
         if recipe.backbone == SMALL_CNN:
             members = self._tensor(membership(classes, categories or {name: (name,) for name in objects}))
             train_from_scratch(self.classifier, train, members, self.trainer, recipe)

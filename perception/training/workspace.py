@@ -14,8 +14,10 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from exgate.errors import InputError, Location
+from exgate.perception.runtime.checksums import write_checksums
 from exgate.perception.runtime.folder import (
     CARD_FILE,
+    CHECKSUMS_FILE,
     EXAMINER_FILE,
     GATES_FILE,
     GRAPH_FILE,
@@ -57,6 +59,7 @@ class Workspace:
         shutil.rmtree(new, ignore_errors=True)
         new.mkdir()
         yield new
+        write_checksums(new)
         if out.exists():
             shutil.copytree(out, new, symlinks=True, dirs_exist_ok=True, ignore=_model_files_of(out))
             shutil.rmtree(old, ignore_errors=True)
@@ -105,4 +108,4 @@ def open_workspace(out: Path, job: str, progress: Progress) -> Iterator[Workspac
 
 
 def _model_files_of(out: Path) -> Callable[[str, list[str]], tuple[str, ...]]:
-    return lambda folder, names: MODEL_FILES + LANGUAGE_FILES if Path(folder) == out else ()
+    return lambda folder, names: (*MODEL_FILES, *LANGUAGE_FILES, CHECKSUMS_FILE) if Path(folder) == out else ()
