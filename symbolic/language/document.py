@@ -16,10 +16,11 @@ from exgate.errors import InputError, Location, suggest
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 100
 MAX_NODES = 2_000_000  # counted with aliases expanded
+NODE_CHARACTERS = 20  # a longer text counts as several, so that aliases cannot multiply it either
 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SIZE = attrgetter("size")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
@@ -150,13 +151,14 @@ class Document:
         children = stream
         parents: list[tuple[Node, list[Node], str | None]] = []
         anchors: dict[str, Node] = {}
-        parser = yaml.CSafeLoader(self.text)
+        parser, total = yaml.CSafeLoader(self.text), 0
         event: Any
         for event in iter(parser.get_event, None):
             kind, mark = type(event), event.start_mark
             if kind is yaml.ScalarEvent:
                 node = Node(self, event.value, mark.line, mark.column, bool(event.style))
-                anchor = event.anchor
+                node.size += len(node.value) // NODE_CHARACTERS
+                anchor, total = event.anchor, total + node.size
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 node = Node(self, {} if kind is yaml.MappingStartEvent else [], mark.line, mark.column)
                 parents.append((node, children, event.anchor))
@@ -167,16 +169,16 @@ class Document:
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
                 node, siblings, anchor = parents.pop()
                 self._fill(node, children)
-                children = siblings
+                children, total = siblings, total + 1
             elif kind is yaml.AliasEvent:
-                node, anchor = (
-                    self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column)),
-                    None,
-                )
-                if len(parents) + _depth(node) > MAX_DEPTH:
+                node = self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column))
+                anchor, total = None, total + node.size
+                if len(parents) + depth_of(node) > MAX_DEPTH:
                     raise node.error(f"aliases nest this more than {MAX_DEPTH} deep.")
             else:
                 continue
+            if total > MAX_NODES:
+                raise node.error(f"by here the file holds more than {MAX_NODES:,} values, with its aliases expanded.")
             if anchor:
                 anchors[anchor] = node
             children.append(node)
@@ -193,8 +195,6 @@ class Document:
 
     def _fill(self, node: Node, children: list[Node]) -> None:
         node.size += sum(map(_SIZE, children))
-        if node.size > MAX_NODES:
-            raise node.error(f"this holds more than {MAX_NODES:,} values once its aliases are expanded.")
         if type(node.value) is list:
             node.value = children
             return
@@ -211,8 +211,9 @@ class Document:
                 self.errors.append(key.error(f"the key '{name}' is also on line {first}. Merge the two or drop one."))
             else:
                 node.value[name] = value
-        for source in merged:
-            node.value = source.mapping("what `<<` merges") | node.value
+        if merged:
+            sources = [source.mapping("what `<<` merges") for source in reversed(merged)]
+            node.value = {name: value for source in (*sources, node.value) for name, value in source.items()}
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
         mark, opening = error.problem_mark, error.context_mark
@@ -237,7 +238,7 @@ class Document:
         return place.error(f"this is not valid YAML: {error.problem}. {hint}")
 
 
-def _depth(node: Node) -> int:
+def depth_of(node: Node) -> int:
     level, depth = [node], 0
     while level:
         parents = {id(node.value): node.value for node in level if not node.is_scalar}.values()

@@ -25,6 +25,8 @@ RULE_KEYS = ("name", "doc", "priority", "module", "when", "then")
 QUERY_KEYS = ("name", "doc", "given", "when")
 _OTHER_LANGUAGES = {"salience": "priority", "if": "when", "conditions": "when", "do": "then", "actions": "then"}
 
+MOST_ERRORS = 200
+
 Plugins = Iterable[Callable[..., Any]]
 
 
@@ -73,6 +75,14 @@ class _Loader:
         except InputError as error:
             self.scope.errors.append(error)
 
+    def until_hopeless(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        """Each error costs a search for the nearest name, so a large file with one mistake throughout would crawl."""
+        for node in nodes:
+            if len(self.scope.errors) >= MOST_ERRORS:
+                self.scope.errors.append(node.error(f"reading stops here, after {MOST_ERRORS} errors."))
+                return
+            yield node
+
     def read(self) -> Reading:
         instances = follow_includes(self.sources, self.scope)
         for instance in instances:
@@ -90,10 +100,10 @@ class _Loader:
     def read_file(self, instance: Instance, suffix: str) -> None:
         scope = replace(self.scope, parameters=instance.parameters)
         sections = {key: node.items() for key, node in instance.keys.items()}
-        for node in sections.get("facts", ()):
+        for node in self.until_hopeless(sections.get("facts", ())):
             with self.collecting():
                 self.program.facts.append(ir.InitialFact(*read_known_fact(node, scope), where=node.where))
-        for node in sections.get("rules", ()):
+        for node in self.until_hopeless(sections.get("rules", ())):
             with self.collecting():
                 self.read_rule(node, scope.inner(), suffix, instance.keys.get("module"))
         for node in sections.get("queries", ()):

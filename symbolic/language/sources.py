@@ -78,6 +78,7 @@ class Sources:
 
     def __init__(self, archive: dict[str, Any] | None = None) -> None:
         self.archive: dict[str, Any] = archive or {"version": 1, "roots": [], "texts": {}, "includes": {}}
+        self._reads_files = archive is None  # an archive may come in another's trace
         self.documents: dict[str, Document] = {}
         self._names: dict[Path, str] = {}
 
@@ -108,6 +109,10 @@ class Sources:
         """The document that an include names."""
         known = self.archive["includes"].setdefault(where.file, {})
         if reference not in known:
+            if not self._reads_files:
+                raise InputError(f"these stored rules are damaged: they lack {reference}.", where)
+            if "\0" in reference:
+                raise InputError("a file's name cannot hold a NUL character.", where)
             try:
                 known[reference] = self._fetch(included_path(reference, where.file))
             except InputError as error:

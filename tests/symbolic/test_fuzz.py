@@ -59,7 +59,7 @@ def exercise(make, rng):
     return None
 
 
-def damaged(data, rng):
+def damaged(data, rng, odd=ODD_VALUES):
     """Plain data with one part replaced by an odd value or by another part, or one key replaced by another."""
     data, places = json.loads(json.dumps(data)), []
     waiting = [data]
@@ -72,7 +72,7 @@ def damaged(data, rng):
     if isinstance(part, dict) and rng.random() < 0.3:
         part[str(other_key)] = part.pop(key)
     else:
-        part[key] = json.loads(json.dumps(rng.choice([other[other_key], rng.choice(ODD_VALUES)])))
+        part[key] = json.loads(json.dumps(rng.choice([other[other_key], rng.choice(odd)])))
     return data
 
 

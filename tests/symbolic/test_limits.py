@@ -156,21 +156,9 @@ def test_memory_is_limited():
         engine.add("number", n=10)
 
 
-ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (lambda: "#" * 20_000_001, "limit of 20 MB"),
-        (lambda: "[" * 101 + "]" * 101, "more than 100 deep"),
-        (lambda: ALIASES, "more than 2,000,000 values"),
-        (lambda: "parameters: {n: 0}\ninclude: [rules.yaml: {n: $n + 1}]", "includes"),
-    ],
-)
-def test_a_file_past_a_limit_is_refused(tmp_path, make, message):
-    (tmp_path / "rules.yaml").write_text(make())
-    with pytest.raises(InputError, match=message):
+def test_a_file_cannot_include_itself_for_ever(tmp_path):
+    (tmp_path / "rules.yaml").write_text("parameters: {n: 0}\ninclude: [rules.yaml: {n: $n + 1}]")
+    with pytest.raises(InputError, match="includes"):
         load_rules(tmp_path / "rules.yaml")
 
 

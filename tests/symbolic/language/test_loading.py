@@ -186,3 +186,10 @@ def test_a_rule_can_ask_whether_a_parameter_is_set(tmp_path, setting, firings):
     (tmp_path / "maybe.yaml").write_text(rules)
     (tmp_path / "main.yaml").write_text(f"include: [maybe.yaml{setting}]")
     assert Engine(load_rules(tmp_path / "main.yaml")).run().firings == firings
+
+
+def test_stored_rules_read_no_file(tmp_path):
+    (tmp_path / "private.yaml").write_text("types: {secret: {}}")
+    archive = load_rules({"include": [str(tmp_path / "private.yaml")]}).archive()
+    with pytest.raises(InputError, match="they lack"):
+        load_archive(archive | {"includes": {}})
