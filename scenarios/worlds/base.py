@@ -65,6 +65,11 @@ class World(Section):
         """Those that can be the target, where the settings alone tell."""
         return None
 
+    @property
+    def unknowns(self) -> Mapping[str, str]:
+        """The `world.*` facts and built-in metrics that it cannot give, each with the reason."""
+        return {}
+
     def make(self, supplies: Supplies) -> Adapter:
         """A new environment inside its adapter, for one episode. Heavy imports belong in here."""
         raise NotImplementedError

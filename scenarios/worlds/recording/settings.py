@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, TypeAlias
 
 from pydantic import AfterValidator, ConfigDict, Field
@@ -10,6 +11,9 @@ from exgate.scenarios.worlds.base import Supplies, World
 
 if TYPE_CHECKING:
     from exgate.scenarios.worlds.contract import Adapter
+
+
+_JUDGED = ("world.report", "world.false_report", "world.found", "targets", "found", "reports", "false_reports")
 
 
 def _in_order(span: tuple[float, float]) -> tuple[float, float]:
@@ -39,12 +43,16 @@ class RecordingSettings(World):
     places: dict[str, Span] | None = None
     """When the robot was at each place. By default it is at one place, `scene`, throughout."""
     shows: dict[str, list[Span]] | None = None
-    """When each category is in view. Only scoring reads it. Without it, reports are counted but not judged."""
+    """When each category is in view. Only scoring reads it. Without it, reports are not judged."""
+
+    @property
+    def unknowns(self) -> Mapping[str, str]:
+        reason = "this recording has no `shows`. Add when each category is in view, or ask about the agent's `act`."
+        return dict.fromkeys(_JUDGED if self.shows is None else (), reason)
 
     def make(self, supplies: Supplies) -> Adapter:
         from exgate.scenarios.worlds.recording.world import RecordingAdapter, RecordingWorld
 
-        categories = supplies.card.categories if supplies.card else {}
-        for category in self.shows or () if supplies.card else ():
+        for category in self.shows or ():
             supplies.card.category_index(category)
-        return RecordingAdapter(RecordingWorld(self, categories))
+        return RecordingAdapter(RecordingWorld(self, supplies.card.categories))

@@ -72,9 +72,9 @@ class RecordingWorld(gymnasium.Env[dict[str, Any], Sequence[Mapping[str, Any]]])
 
     def _judge(self, report: Mapping[str, Any]) -> list[FactData]:
         """A report of one of the file's places is about the time spent there. Any other is about now."""
-        self.score.reports += 1
-        if self.settings.shows is None:
+        if self.settings.shows is None:  # to count it would be to call it right
             return []
+        self.score.reports += 1
         label, place, target = report.get("label"), report.get("place") or "", self.settings.target
         owners = [name for name, members in self._categories.items() if label in members]
         category = report.get("category") or (target if target in owners or not owners else owners[0]) or ""
