@@ -10,6 +10,7 @@ from typing import Any, cast
 from uuid import NAMESPACE_URL, uuid5
 
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
+from distributed.comm.addressing import get_address_host_port
 from distributed.comm.core import CommClosedError
 
 from exgate.errors import InputError, RunError
@@ -57,6 +58,7 @@ def _run_here(delivery: str, runs: Sequence[Run]) -> list[Row]:
 def cluster_pool(job: Job, address: str, workers: int | None, folder: Path) -> Iterator[Pool]:
     """A worker process for each thread of the cluster. With `workers`, only about that many are kept busy."""
     try:
+        get_address_host_port(address)  # a client with a malformed address takes long to end
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         advice = "Give the address that `dask scheduler` prints."
