@@ -18,7 +18,7 @@ def built_in_scenarios() -> list[str]:
 
 def find_scenario(source: str | os.PathLike[str]) -> Path:
     """A file, a folder's scenario.yaml, or the built-in scenario of that name."""
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
     for candidate in (path, path / FILE_NAME):
         if candidate.is_file():
             return candidate
@@ -32,7 +32,9 @@ def find_scenario(source: str | os.PathLike[str]) -> Path:
 
 def path_from(node: Node) -> Path:
     """A path in a file starts from that file's folder, and one on the command line from the working folder."""
-    written = Path(node.text("a path").replace("\\", "/")).expanduser()
+    if "\0" in node.text("a path"):
+        raise node.error("a path cannot hold a NUL character.")
+    written = os.path.expanduser(node.value.replace("\\", "/"))  # noqa: PTH111 (Path's raises for an unknown user)
     return Path(os.path.normpath(Path(node.document.name).parent / written))
 
 

@@ -11,7 +11,7 @@ from statistics import NormalDist
 from typing import Any
 
 from exgate.errors import InputError, InputErrors, suggest
-from exgate.symbolic.language.document import Node
+from exgate.symbolic.language.document import MAX_DEPTH, Node, depth_of
 from exgate.symbolic.language.expressions import read_expression
 from exgate.symbolic.language.functions import BUILT_IN
 from exgate.symbolic.language.scope import Scope
@@ -26,6 +26,7 @@ DISTRIBUTIONS = {
     "choice": "[one value, another, ...]",
 }
 MOST_TRIES = 10_000
+MOST_COPIED = 100_000  # values that names stand for, since a list of lists of names would double with each line
 DIGITS = 6  # of a drawn number, so that it can be typed again
 
 _NOT_FILLED = ("name", "description", "version", "seed", "parameters", "constraints", "scores")
@@ -86,6 +87,7 @@ class _Filler:
         self._stream = stream
         self._quantiles = quantiles
         self._nodes: dict[str, Node] = {}
+        self._copied = 0
 
     def declare(self, name: str, node: Node) -> None:
         if not name.isidentifier():
@@ -96,6 +98,8 @@ class _Filler:
                 message = f"there is no distribution '{word}'.{suggest(word, DISTRIBUTIONS)}"
                 raise InputError(message, arguments.key_where)
         self._nodes[name] = self.fill(node, f"parameters.{name}")
+        if depth_of(self._nodes[name]) > MAX_DEPTH:
+            raise node.error(f"parameters nest this more than {MAX_DEPTH} deep.")
         value = _frozen(self._nodes[name].data())
         self.draw.named[name] = Constant(value, type_of(value))
 
@@ -113,10 +117,15 @@ class _Filler:
         filled = {step: self.fill(child, f"{key}.{step}") for step, child in children.items()}
         if all(filled[step] is child for step, child in children.items()):
             return node
-        return holding(node, filled if node.is_mapping else list(filled.values()))
+        node = holding(node, filled if node.is_mapping else list(filled.values()))
+        node.size = 1 + sum(child.size for child in filled.values())
+        return node
 
     def _filled_scalar(self, node: Node) -> Node:
         if (name := variable_name(node)) in self._nodes:
+            self._copied += self._nodes[name].size
+            if self._copied > MOST_COPIED:
+                raise node.error(f"by here, parameters stand for more than {MOST_COPIED:,} values.")
             return _in_place_of(node, self._nodes[name])
         return _node_of(self._computed(node), node) if VARIABLE.search(node.value.replace("$$", "")) else node
 
@@ -162,7 +171,7 @@ def _number_at(quantile: float, kind: str, arguments: list[Any]) -> float | None
 
 def _in_place_of(place: Node, value: Node) -> Node:
     node = holding(place, value.value)
-    node.quoted = value.quoted
+    node.quoted, node.size = value.quoted, value.size
     return node
 
 

@@ -25,6 +25,7 @@ from exgate.symbolic.language.expressions import read_expression
 from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.terms import Constant, Term
 from exgate.symbolic.language.types import FLOAT
+from exgate.symbolic.language.values import VARIABLE
 
 BUILT_IN_METRICS = ("ticks", "targets", "found", "reports", "false_reports", "reward")
 _CATEGORY_SLOTS = {"goal": "find", "cue": "category"}
@@ -88,6 +89,9 @@ class Script:
         self._names = list(BUILT_IN_METRICS)
         self._errors: list[InputError] = []
         self._read(settings, parameters)
+        for key in ("metrics", "scores", "events", "expect"):
+            for node in self._items(key):
+                self._errors += _unanswerable(node, settings.world.unknowns)
         if self._errors:
             raise InputErrors(self._errors)
 
@@ -180,6 +184,18 @@ class Script:
             yield
         except InputError as error:
             self._errors += error.errors if isinstance(error, InputErrors) else [error]
+
+
+def _unanswerable(node: Node, unknowns: Mapping[str, str]) -> Iterator[InputError]:
+    """A question about what the world never tells could not fail."""
+    names = [node.key.value] if node.key and node.key.value.startswith("world.") else []
+    if node.is_scalar:
+        names += [node.value] if node.key and node.key.value == "metric" else VARIABLE.findall(node.value)
+    yield from (
+        InputError(f"{name} is unknown: {unknowns[name]}", node.key_where) for name in names if name in unknowns
+    )
+    for child in () if node.is_scalar or not unknowns else node.value.values() if node.is_mapping else node.value:
+        yield from _unanswerable(child, unknowns)
 
 
 def _has(node: Node, key: str) -> bool:

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from uuid import uuid4
-
-import safer
 
 from exgate.agent.trace.reading import is_trace
 from exgate.agent.trace.records import FILE_NAME, as_line
+from exgate.atomic import replacing
 from exgate.errors import ExgateError, InputError, Location
 from exgate.scenarios.files.finding import runs_folder
 from exgate.scenarios.running.simulation import Observer
@@ -29,19 +27,24 @@ def new_run_folder(scenario: str, seed: int) -> Path:
 
 @contextmanager
 def trace_file(folder: Path) -> Iterator[Observer]:
-    """An observer that writes folder/trace.jsonl atomically. A run that breaks or is interrupted keeps its trace."""
+    """An observer that writes folder/trace.jsonl atomically. A run that breaks keeps its trace.
+
+    So does one that is interrupted, unless that would replace an earlier trace.
+    """
     path = folder / FILE_NAME
     if folder.is_file():
         raise InputError("this is a file. Give a folder for the trace.", Location(str(folder)))
     if path.exists() and not is_trace(path):
         raise InputError("this is not a trace, so it is left alone. Give another folder.", Location(str(path)))
-    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.glob("trace-[0-9]*.jsonl")):
+        raise InputError("this holds a long trace in parts, so it is left alone. Give another.", Location(str(folder)))
     stopped: BaseException | None = None
-    unfinished = f"{path}.{uuid4().hex[:8]}.unfinished"  # an unnamed one would be readable by its owner alone
-    with safer.open(path, "w", encoding="utf-8", newline="\n", temp_file=unfinished) as file:
+    with replacing(path, "w", encoding="utf-8", newline="\n") as file:
         try:
             yield lambda record: file.writelines([as_line(record)])
         except (ExgateError, KeyboardInterrupt) as error:
+            if isinstance(error, KeyboardInterrupt) and path.exists():
+                raise
             stopped = error
     if stopped:
         raise stopped

@@ -38,6 +38,7 @@ def read_summary(folder: str | os.PathLike[str]) -> dict[str, Any]:
 def writing(path: Path) -> AbstractContextManager[TextIO]:
     """Atomically. Only the holder of the journal writes, so what a killed sweep left half done is written over."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    Path(f"{path}.part").unlink(missing_ok=True)  # safer would refuse it
     file = safer.open(path, "w", encoding="utf-8", newline="", temp_file=f"{path}.part")
     return cast(AbstractContextManager[TextIO], file)
 

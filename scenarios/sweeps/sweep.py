@@ -56,8 +56,6 @@ def run_sweep(
         open_journal(folder, plan.name, plan.fingerprints()) as journal,
         _pool(Job.of(plan, timeout), workers, cluster, folder) as pool,
     ):
-        for name in (layout.SUMMARY_FILE, layout.JUNIT_FILE):  # they would pass for those of this sweep
-            (folder / name).unlink(missing_ok=True)
         sweep = _Sweep(plan, folder, journal, pool, progress)
         plan = replace(plan, seeds=sweep.complete())
         worst = worst_runs(journal.rows(plan.seeds), traces)
@@ -121,6 +119,8 @@ class _Sweep:
         missing = (run for run in runs if not journal.has(run.variant, run.seed))
         for rows in self._pool.work(missing, variants * len(seeds) - journal.count(seeds)):
             rows = [self._completed(row, quantiles.get((row["variant"], row["seed"]))) for row in rows]
+            for name in (layout.SUMMARY_FILE, layout.JUNIT_FILE) if rows else ():  # they would pass for the new ones
+                (self._folder / name).unlink(missing_ok=True)
             journal.add(rows)
             self._table.append(rows)
             self._done += len(rows)
