@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from exgate.perception.language.features.familiarity import Familiarity
 from exgate.perception.runtime.card import LARGEST_SIDE, Section
 from exgate.perception.training.recipe import DEFAULT_BACKBONE, Choices
 
@@ -25,9 +26,9 @@ class CaptionRecipe(Recipe):
     scoring: Literal["additive", "bilinear"] = "additive"
     width: int = Field(default=256, ge=8, le=4096)
     """Of the LSTM."""
-    epochs: float = Field(default=8, gt=0)
+    epochs: float = Field(default=6, gt=0)
     rate: float = Field(default=0.005, gt=0)
-    dropout: float = Field(default=0.25, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     penalty: float = Field(default=0.5, ge=0)
     """The weight of the doubly stochastic penalty of soft attention."""
     entropy: float = Field(default=0.01, ge=0)
@@ -65,8 +66,7 @@ class Card(Section):
     format: int = 1
     encoding: Encoding
     words: tuple[str, ...] = Field(min_length=1)
-    least_likeness: float
-    """A picture that is less like the training pictures than this is unfamiliar."""
+    familiarity: Familiarity
     validation: dict[str, float]
     trained_on: tuple[int, ...] = ()
     """Fingerprints of the training pictures, so that `eval` can leave them out. Empty for a set with a test split."""

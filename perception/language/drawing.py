@@ -1,5 +1,6 @@
 """Draws where a model looked: a panel for each word or hop, bright where the attention is."""
 
+import io
 import math
 import os
 from collections.abc import Sequence
@@ -38,9 +39,10 @@ def draw_attention(picture: Picture, labels: Sequence[str], attention: Floats) -
 
 def save_drawing(path: Path, frame: Frame, region: Region | None, labels: Sequence[str], attention: Floats) -> None:
     drawing = draw_attention(crop(frame, region), labels, attention)
+    drawing.save(content := io.BytesIO(), "PNG", compress_level=1)
     path.parent.mkdir(parents=True, exist_ok=True)
     with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
-        drawing.save(file, "PNG", compress_level=1)
+        file.write(content.getvalue())
 
 
 def _lit(plain: Image.Image, weights: Floats) -> Image.Image:

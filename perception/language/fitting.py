@@ -19,12 +19,10 @@ from exgate.perception.language.cards import Card, Encoding, Recipe
 from exgate.perception.language.features.borrowing import borrow_weights
 from exgate.perception.language.features.encoder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE
 from exgate.perception.language.features.export import write_encoder
-from exgate.perception.language.features.familiarity import PROTOTYPES
 from exgate.perception.language.features.store import Store
 from exgate.perception.language.tables import Example
 from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
-from exgate.perception.runtime.signals import Floats
 from exgate.perception.runtime.torch_network import choose_device
 from exgate.perception.training.export import check_agreement, export_graph
 from exgate.perception.training.loop import Progress
@@ -50,12 +48,12 @@ class Job:
         return torch.from_numpy(self.grids[rows]).to(self.device).float()
 
     @contextmanager
-    def publishing(self, network: nn.Module, card: Card, prototypes: Floats) -> Iterator[Path]:
+    def publishing(self, network: nn.Module, card: Card) -> Iterator[Path]:
         """Gives the new folder, which has all but the network's graphs."""
         self.workspace.progress("saving", 0, 1)
         with self.workspace.publishing(self.out) as new:
             (new / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-            weights = network.cpu().state_dict() | {PROTOTYPES: torch.from_numpy(prototypes)}
+            weights = network.cpu().state_dict()
             save_file({name: value.half() for name, value in weights.items()}, new / WEIGHTS_FILE)
             (new / WEIGHTS_FILE).chmod((new / CARD_FILE).stat().st_mode)  # safetensors leaves it private
             for name in (BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE):

@@ -13,7 +13,6 @@ from exgate.errors import InputError, Location, suggest
 from exgate.perception.data.pictures import Frame, Picture, read_picture
 from exgate.perception.language.cards import AnswerCard, CaptionCard
 from exgate.perception.language.features.encoder import Encoder, grid_of
-from exgate.perception.language.features.familiarity import PROTOTYPES, likeness
 from exgate.perception.language.words import split_words
 from exgate.perception.runtime.card import parse_card
 from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE, find_model
@@ -40,12 +39,13 @@ class Reader(Generic[AnyCard]):
         self.name = folder.resolve().name
         self.card: AnyCard = parse_card(folder / CARD_FILE, self.schema)
         self.encoder = Encoder(folder, self.card.encoding, threads, device)
+        weights = folder / WEIGHTS_FILE
         try:
-            with safe_open(folder / WEIGHTS_FILE, "numpy") as weights:
-                self._prototypes = weights.get_tensor(PROTOTYPES).astype(np.float32)
+            safe_open(weights, "numpy")  # the graphs read it by position, and would be blamed for a cut file
         except (SafetensorError, FileNotFoundError) as error:
-            where = Location(str(folder / WEIGHTS_FILE))
-            raise InputError(f"cannot read the weights ({error}). Restore the file or fit again.", where) from None
+            raise InputError(
+                f"cannot read the weights ({error}). Restore them or fit again.", Location(str(weights))
+            ) from None
         self._graph = OnnxGraph(folder, threads, device)
 
     @classmethod
@@ -64,7 +64,9 @@ class Reader(Generic[AnyCard]):
 
     def familiar(self, grids: Floats) -> Flags:
         """For each of a stack of grids, whether its picture is of a kind that the model was trained on."""
-        return likeness(grids[:, 0], self._prototypes) >= self.card.least_likeness
+        if len(self.card.familiarity.typical) != grids.shape[2]:
+            raise InputError(f"the card of '{self.name}' does not match its backbone. Restore it or fit again.")
+        return self.card.familiarity.accepts(grids[:, 0])
 
     @property
     def cue_words(self) -> Sequence[str]:

@@ -64,8 +64,19 @@ def evaluate(
     if trusted.any():
         [gap] = bootstrap(Reliability(confidence[trusted], right[trusted]).error, pictures[trusted])
     left_out = sum(len(example.texts) for example in chosen) - len(right)
-    shares = (_share(flags, pictures) for flags in (right, lucky, known))
-    return Report(split, len(rows), len(right), left_out, *shares, proportion(right[known]), gap, tuple(right.tolist()))
+    accuracy, by_luck, coverage = (_share(flags, pictures) for flags in (right, lucky, known))
+    return Report(
+        split,
+        len(rows),
+        len(right),
+        left_out,
+        accuracy,
+        by_luck,
+        coverage,
+        proportion(right[known]),
+        gap,
+        tuple(right.tolist()),
+    )
 
 
 def _share(flags: Flags, pictures: Integers) -> Estimate:

@@ -15,7 +15,7 @@ from torch.nn import functional
 from exgate.errors import InputError
 from exgate.perception.language.answering.network import AnswerNetwork, Committee
 from exgate.perception.language.cards import AnswerCard, AnswerRecipe
-from exgate.perception.language.features.familiarity import learn_prototypes
+from exgate.perception.language.features.familiarity import Familiarity
 from exgate.perception.language.fitting import Job, adam, open_job, round_as_saved, seed_step, trained_on, write_graph
 from exgate.perception.language.tables import Example, held_out, read_questions
 from exgate.perception.language.words import EDGE, UNKNOWN, Vocabulary, commonest, split_words
@@ -55,7 +55,7 @@ def fit(
     everything = read_questions(data) if isinstance(data, str | os.PathLike) else data
     examples = [example for example in everything if example.split != "test"]
     checks = np.array([held_out(examples, recipe.seed, member) for member in range(recipe.members)])
-    learnt = [example for example, unseen in zip(examples, checks.all(0), strict=True) if not unseen]
+    learnt = [examples[row] for row in np.flatnonzero(~checks.all(0))]
     texts = [text for example in learnt for text in example.texts]
     words = commonest((text.words for text in texts), 1, MOST_WORDS)
     answers = commonest((text.answers for text in texts), math.ceil(len(texts) / QUESTIONS_AN_ANSWER), MOST_ANSWERS)
@@ -67,7 +67,6 @@ def fit(
             trainer = Trainer(recipe.seed * recipe.members + number, job.workspace.folder, progress)
             members.append(train_member(lessons, np.flatnonzero(~unseen), recipe, trainer, f"network-{number}"))
         scores, right = _validate(members, lessons, checks)
-        prototypes, least_likeness = learn_prototypes(job.grids[~checks[0], 0], job.grids[checks[0], 0])
         card = AnswerCard(
             recipe=recipe,
             encoding=job.encoding,
@@ -75,12 +74,12 @@ def fit(
             answers=tuple(answers),
             openings=tuple(sorted({text.words[0] for text in texts})),
             temperature=temperature(scores, right),
-            least_likeness=least_likeness,
+            familiarity=Familiarity.learn(job.grids[:, 0]),
             validation={"questions": len(right), "accuracy": round(float(right.mean()), 4)},
             trained_on=trained_on(everything, learnt),
         )
         committee = Committee(members)
-        with job.publishing(committee, card, prototypes) as folder:
+        with job.publishing(committee, card) as folder:
             _write_graph(folder, committee, job.tensor([0]).cpu(), len(answers))
     return card
 

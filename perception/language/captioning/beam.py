@@ -38,15 +38,17 @@ def beam_search(
     for place in range(longest + 1):
         chances, attention, *states = step(scene, words, states)
         rows, totals = np.arange(len(live))[:, None], scores[..., None] + chances
-        if place:
-            closed = totals[..., EDGE]
-            better = closed.max(1) > best[live]
-            best[live[better]] = closed.max(1)[better]
-            ends[live[better], 0], ends[live[better], 1] = place, closed.argmax(1)[better]
+        closed = totals[..., EDGE].copy()
         totals[..., [EDGE, UNKNOWN]] = -np.inf
         flat = totals.reshape(len(live), -1)
         picks = _top(flat, beams)
-        scores = flat[rows, picks] + np.float32(bonus)
+        scores = flat[rows, picks]
+        if place:
+            # An end must earn a place in the beam like any word, or an unlikely early one beats every full sentence.
+            better = (closed.max(1) > best[live]) & ((closed.max(1) >= scores[:, -1]) | (place == longest))
+            best[live[better]] = closed.max(1)[better]
+            ends[live[better], 0], ends[live[better], 1] = place, closed.argmax(1)[better]
+        scores += np.float32(bonus)
         parents, words = np.divmod(picks, chances.shape[-1])
         trail.append((live, parents, words, attention))
         if not (going := scores.max(1) > best[live]).any():
@@ -54,7 +56,10 @@ def beam_search(
         states = [state[rows[going], parents[going]] for state in states]
         if not going.all():
             live, words, scores, scene = live[going], words[going], scores[going], [part[going] for part in scene]
-    return [_trace_back(trail, picture, *ends[picture], float(best[picture]), bonus) for picture in range(count)]
+    finals = enumerate(zip(ends.tolist(), best.tolist(), strict=True))
+    return [
+        _trace_back(trail, picture, length, beam, score - bonus * length) for picture, ((length, beam), score) in finals
+    ]
 
 
 def _top(values: Floats, count: int) -> NDArray[np.int64]:
@@ -68,7 +73,7 @@ def _top(values: Floats, count: int) -> NDArray[np.int64]:
 
 
 def _trace_back(
-    trail: Sequence[Sequence[NDArray[np.generic]]], picture: int, length: int, beam: int, score: float, bonus: float
+    trail: Sequence[Sequence[NDArray[np.generic]]], picture: int, length: int, beam: int, likelihood: float
 ) -> Sentence:
     words, looks = [], []
     for live, parents, chosen, attention in reversed(trail[:length]):
@@ -76,4 +81,4 @@ def _trace_back(
         words.append(chosen[row, beam])
         beam = parents[row, beam]
         looks.append(attention[row, beam])
-    return Sentence(np.array(words[::-1]), score - bonus * length, np.array(looks[::-1]))
+    return Sentence(np.array(words[::-1]), likelihood, np.array(looks[::-1]))

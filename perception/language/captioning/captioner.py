@@ -22,9 +22,9 @@ from exgate.perception.runtime.signals import Floats
 
 SHELF = SHIPPED / "caption"
 STEP_GRAPH_FILE = "step.onnx"
-BEAMS = 3
+BEAMS = 5
 MOST_BEAMS = 100
-BONUS = 0.0  # log odds for each word, against beam search's liking for short sentences
+BONUS = 0.3  # log odds for each word, against beam search's liking for short sentences
 BATCH = 64
 
 

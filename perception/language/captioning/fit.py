@@ -17,7 +17,7 @@ from exgate.perception.language.captioning.captioner import SHELF, STEP_GRAPH_FI
 from exgate.perception.language.captioning.losses import Reading, caption_loss, read
 from exgate.perception.language.captioning.network import CaptionNetwork
 from exgate.perception.language.cards import CaptionCard, CaptionRecipe
-from exgate.perception.language.features.familiarity import PROTOTYPES, learn_prototypes
+from exgate.perception.language.features.familiarity import Familiarity
 from exgate.perception.language.fitting import Job, adam, open_job, round_as_saved, seed_step, trained_on, write_graph
 from exgate.perception.language.tables import Example, held_out, read_captions
 from exgate.perception.language.words import Vocabulary, commonest
@@ -68,9 +68,8 @@ def fit(
             start.fill(network, job)
         train_network(network, lessons, train, recipe, Trainer(recipe.seed, job.workspace.folder, progress))
         round_as_saved(network)
-        prototypes, least_likeness = learn_prototypes(job.grids[train, 0], job.grids[checks, 0])
         card = CaptionCard(
-            least_likeness=least_likeness,
+            familiarity=Familiarity.learn(job.grids[:, 0]),
             recipe=recipe,
             encoding=job.encoding,
             words=tuple(words),
@@ -78,7 +77,7 @@ def fit(
             validation={"pictures": checks.sum(), "perplexity": perplexity(network, lessons, np.flatnonzero(checks))},
             trained_on=trained_on(everything, [examples[row] for row in train]),
         )
-        with job.publishing(network, card, prototypes) as folder:
+        with job.publishing(network, card) as folder:
             _write_graphs(folder, network, job.tensor(train[:3]).cpu())
     return card
 
@@ -90,7 +89,6 @@ def load_network(model: str | os.PathLike[str]) -> CaptionNetwork:
     try:
         weights = load_file(folder / WEIGHTS_FILE)
         network = CaptionNetwork(card.recipe, weights["project.weight"].shape[1], len(Vocabulary(card.words)))
-        del weights[PROTOTYPES]
         network.load_state_dict(weights)
     except (SafetensorError, RuntimeError, KeyError, FileNotFoundError):
         raise InputError(

@@ -40,6 +40,12 @@ def test_a_wide_beam_finds_the_likeliest_sentence_of_all():
         assert found.attention.argmax(1).tolist() == [EDGE, *best[:-1]]
 
 
+def test_an_unlikely_early_end_does_not_cut_a_sentence_short():
+    """Stopping at once is likelier than any one of the many ways to go on, but it is not among the beams."""
+    table = np.broadcast_to(np.log(np.float32([0.09, 0.01, 0.3, 0.3, 0.3])), (1, 5, 5, 5))
+    assert len(search(table, 2)[0].words) == LONGEST
+
+
 def test_a_picture_gets_the_same_sentence_in_a_batch_as_alone():
     together = [one.words.tolist() for one in search(tables(30), 2)]
     assert together == [search(table[None], 2)[0].words.tolist() for table in tables(30)]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from exgate import perception
 from exgate.errors import InputError
 from exgate.perception.language import Answerer, Captioner, Language
 from exgate.perception.language.captioning.fit import fit
@@ -14,6 +15,7 @@ from exgate.perception.language.cards import CaptionRecipe
 from exgate.perception.language.features import encoder
 from exgate.perception.language.features.encoder import Encoder
 from tests.perception.language.squares import PAIRS, picture
+from tests.perception.shapes import write_folders
 
 
 def test_a_captioner_names_both_squares_alone_and_in_a_batch(captioner):
@@ -67,10 +69,10 @@ def test_an_unsure_answer_is_unknown_but_keeps_its_guess(answerer):
 
 
 def test_a_picture_of_another_kind_is_flagged(captioner, answerer):
-    white = np.full((32, 32, 3), 255, np.uint8)
-    assert Captioner.load(captioner).describe(picture("red", "blue", 99)).familiar
-    assert not Captioner.load(captioner).describe(white).familiar
-    assert "unlike" in Answerer.load(answerer).ask(white, "what is on the left").reason
+    describing, asking = Captioner.load(captioner), Answerer.load(answerer)
+    grid = describing.grid(picture("red", "blue", 99))
+    assert [caption.familiar for caption in describing.decode(np.stack([grid, -grid]))] == [True, False]
+    assert "unlike" in asking.answer(-grid, ["what is on the left"])[0].reason
 
 
 def test_the_backbone_runs_once_for_a_crop(captioner, answerer, monkeypatch):
@@ -82,6 +84,19 @@ def test_the_backbone_runs_once_for_a_crop(captioner, answerer, monkeypatch):
     assert len(runs) == 1
     language.describe(frame, region=(0, 0, 16, 16))
     assert len(runs) == 2
+
+
+def test_eyes_on_the_same_backbone_lend_their_pass(data, captioner, small, tmp_path, monkeypatch):
+    recipe = perception.Recipe(backbone=small["backbone"], side=32, gate_pictures=32)
+    perception.fit(write_folders(tmp_path / "pictures"), tmp_path / "eyes", recipe)
+    card = json.loads((path := tmp_path / "eyes" / "model.json").read_text())
+    card["network"]["backbone"] = small["backbone"]  # as for a name on the hub, which both cards hold in full
+    path.write_text(json.dumps(card))
+    eyes, frame = perception.Perception.load(tmp_path / "eyes"), picture("red", "blue")
+    eyes.see(frame, "warm")
+    monkeypatch.setattr(eyes, "scores", None)
+    monkeypatch.setattr(Encoder, "tokens", None)
+    assert Language(captioner, eyes=eyes).describe(frame).text == "a red square beside a blue one"
 
 
 def test_a_model_without_its_backbone_fetches_it_and_checks_it(captioner, tmp_path, monkeypatch):
