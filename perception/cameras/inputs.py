@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
 from exgate.errors import InputError, Location, require_extra
@@ -43,10 +43,11 @@ def read_frames(
 
         yield from read_bag(path, topic, every, on_error)
     elif path.is_dir():
-        if pictures := list_pictures(path):
-            yield from _read_pictures(pictures, every, on_error)
-            return
-        for recording in _recordings_in(path):
+        pictures, recordings = _in_order(list_pictures(path)), _in_order(filter(_is_recording, path.iterdir()))
+        if not pictures and not recordings:
+            raise InputError("no pictures in this folder, and no video or bag.", Location(name))
+        yield from _read_pictures(pictures, every, on_error)
+        for recording in recordings:
             try:
                 yield from read_frames(recording, topic=topic, every=every, on_error=on_error)
             except InputError as error:
@@ -73,16 +74,17 @@ def is_bag(path: Path) -> bool:
     return path.suffix.lower() in BAG_SUFFIXES or path.name == "metadata.yaml"
 
 
-def _recordings_in(folder: Path) -> list[Path]:
-    """In the order of the numbers in their names, so that part 10 of a recording follows part 9."""
-    found = [
-        path
-        for path in folder.iterdir()
-        if not is_hidden(path.name) and (path.suffix.lower() in VIDEO_SUFFIXES + BAG_SUFFIXES or is_bag(path))
-    ]
-    if not found:
-        raise InputError("no pictures in this folder, and no video or bag.", Location(str(folder)))
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+def _is_recording(path: Path) -> bool:
+    return not is_hidden(path.name) and (path.suffix.lower() in VIDEO_SUFFIXES + BAG_SUFFIXES or is_bag(path))
+
+
+def _in_order(paths: Iterable[Path]) -> list[Path]:
+    """By the numbers in their names, so that frame 10 follows frame 9. Digits after a point are a time's decimals."""
+
+    def padded(name: str) -> str:
+        return re.sub(r"(?<!\d)(?<!\d\.)\d+", lambda digits: digits[0].zfill(20), name)
+
+    return sorted(paths, key=lambda path: ([*map(padded, path.parent.parts)], padded(path.stem), path.name))
 
 
 def _read_pictures(paths: list[Path], every: int, on_error: OnError) -> Iterator[TimedFrame]:

@@ -91,7 +91,7 @@ class RecordingWorld(gymnasium.Env[dict[str, Any], Sequence[Mapping[str, Any]]])
 def _between(earlier: TimedFrame, later: TimedFrame) -> float:
     """Seconds. Time stands still where stamps go back, as between two files."""
     if earlier.stamp is None or later.stamp is None:
-        return later.index - earlier.index
+        return max(0, later.index - earlier.index)
     return max(0, later.stamp - earlier.stamp) / SECOND
 
 

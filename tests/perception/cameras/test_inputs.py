@@ -91,6 +91,14 @@ def test_a_folder_of_recordings_is_read_in_order(tmp_path):
     assert [frame.source[-6:] for frame in read_frames(tmp_path)] == ["t9.mkv", "10.mkv"]
 
 
+def test_numbered_pictures_come_in_order_and_hide_no_video(tmp_path):
+    names = ["1.25.png", "1.5.png", "frame2.png", "frame10.png"]
+    for name in names:
+        Image.fromarray(RED).save(tmp_path / name)
+    write_video(tmp_path / "clip.mkv", [RED], [0])
+    assert [frame.source for frame in read_frames(tmp_path)] == [str(tmp_path / name) for name in [*names, "clip.mkv"]]
+
+
 class MotionJpeg(BaseHTTPRequestHandler):
     """A camera of 500 frames a second. Each frame is as bright as its number."""
 

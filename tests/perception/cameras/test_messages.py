@@ -132,3 +132,19 @@ def test_yuv_is_within_a_level_of_its_equation_even_at_the_extremes():
     picture = decode_message(raw("nv24", y.tobytes() + np.stack([u, v], -1).tobytes(), 6, size=(6, 36)))
     weights = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
     assert error_of(picture, ((np.stack([y, u, v], -1) - [16, 128, 128]) @ weights.T).clip(0, 255)) <= 1
+
+
+@pytest.mark.filterwarnings("ignore")  # Pillow remarks on some of the damage
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
+def test_a_damaged_compressed_frame_gives_a_picture_or_a_message(kind):
+    random, whole, refused = np.random.default_rng(0), compressed(SCENE[:8, :10], "", kind).data, 0
+    for _ in range(100):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[random.integers(len(data), size=3)] = random.integers(256, size=3)
+        try:
+            picture = decode_message(SimpleNamespace(format=kind, data=data[: random.integers(4 * len(data))]))
+        except InputError:
+            refused += 1
+        else:
+            assert (picture.dtype, picture.shape[2:]) == (np.uint8, (3,))
+    assert 0 < refused < 100
