@@ -71,7 +71,9 @@ def _first_tick(part: Path) -> float:
 
 def _read_part(path: Path) -> Iterator[Record]:
     if not path.is_file():
-        raise InputError("no such trace. `exgate run` writes one, and prints where.", Location(str(path)))
+        below = [*path.parent.glob(f"*/{FILE_NAME}"), *path.parent.glob(f"*/*/{FILE_NAME}")]
+        hint = f"Name one run, such as {min(below).parent}." if below else "`exgate run` writes one, and prints where."
+        raise InputError(f"no such trace. {hint}", Location(str(path)))
     number = 0
     with path.open("rb") as file:
         for line_number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
@@ -137,6 +139,7 @@ class Memory:
                 )
             else:
                 event = event_from_json(data, program)
+            hash(getattr(event, "new", None))  # a damaged value fails here, where the trace is still named
             self.apply([event])
             events.append(event)
         return events

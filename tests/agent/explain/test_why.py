@@ -74,3 +74,17 @@ def test_why_loads_no_array_or_network_library(agent, tmp_path):
     out = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True).stdout
     assert "weighed from" in out
     assert out.endswith("[]\n")
+
+
+def test_a_value_that_no_fact_can_hold_is_damage(exgate, tmp_path):
+    exgate("run", "rescue", "--set", "max_ticks=1", "--out", tmp_path)
+    header, tick, _ = map(json.loads, (tmp_path / "trace.jsonl").read_text().splitlines())
+    next(event["new"] for event in tick["events"] if "new" in event)[-1] = {}
+    (tmp_path / "trace.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(tick)}\n")
+    assert "this trace is damaged" in exgate("why", tmp_path).err
+
+
+def test_a_folder_of_runs_suggests_one(exgate, tmp_path):
+    (run := tmp_path / "worst" / "v0-seed3").mkdir(parents=True)
+    (run / "trace.jsonl").touch()
+    assert f"such as {run}." in exgate("why", tmp_path).err
