@@ -1,6 +1,7 @@
 """The node's parameters. Each is declared to ROS with its description."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from exgate.agent.settings import Settings
 from exgate.errors import InputError
 from exgate.perception.runtime.card import first_problem
+from exgate.symbolic.language.sources import SUFFIXES
 
 LEAST_RATE = 0.01
 MODEL_OPTIONS = frozenset({"model", "search", "attention", "false_alarms", "strangers", "runtime", "threads", "device"})
@@ -79,6 +81,14 @@ class Parameters(BaseModel):
         if 0 < rate < LEAST_RATE:
             raise ValueError(f"give 0 for no limit, or at least {LEAST_RATE}")
         return rate
+
+    @field_validator("rules")
+    @classmethod
+    def _is_a_rule_file(cls, rules: str) -> str:
+        """Anyone on the network can set it, and an error would quote the file to them."""
+        if Path(rules).is_file() and not rules.lower().endswith(SUFFIXES):
+            raise ValueError("a rule file's name ends in .yaml")
+        return rules
 
     def changed(self, values: Mapping[str, Any]) -> Self:
         try:

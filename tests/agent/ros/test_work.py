@@ -222,3 +222,23 @@ def test_tracks_go_when_the_camera_falls_silent(robot, monkeypatch):
         robot.at(now, stamp)
         counts.append(len(robot.facts("track")))
     assert counts == [1, 1, 0]
+
+
+def test_captions_and_answers_come_while_the_agent_ticks_on(data, robot):
+    node = robot("include: [agent/language]")
+    node.agent.inbox.put("facts", "[describe: {}, ask: {question: what is on the table}]")
+    for tick in range(1, 3000):
+        node.at(tick / 1000, tick / 1000)
+        if node.facts("caption") and node.facts("answer"):
+            break
+        time.sleep(0.05)
+    (caption,), (answer,) = node.facts("caption"), node.facts("answer")
+    assert (caption.model, answer.model, caption.tick) == ("flickr8k", "daquar", 1)
+    assert caption.guess
+    assert sum(len(record.get("replies", ())) for record in read_trace(node.agent.trace.folder)) == 2
+
+
+def test_a_file_that_holds_no_rules_is_not_quoted_to_the_network(tmp_path):
+    (tmp_path / "notes").write_text("private words")
+    with pytest.raises(InputError, match=r"ends in \.yaml"):
+        Parameters().changed({"rules": str(tmp_path / "notes")})
