@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     import typer
 
 QUICK = (["rules", "check"], ["rules", "test"])  # these read their own arguments: Typer takes as long as their work
-COMMANDS = ("run", "new", "rules", "why", "schema", "fit", "guide", "eval", "see", "saliency", "paper")
+COMMANDS = (
+    *("run", "sweep", "report", "replay", "diff", "new", "rules", "why", "check", "schema"),
+    *("fit", "guide", "eval", "see", "ros", "saliency", "caption", "ask", "paper"),
+)
 
 
 def build_app(first_argument: str = "") -> typer.Typer:

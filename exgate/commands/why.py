@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -68,7 +67,7 @@ def why(
 def _save_pictures(answer: Reason, folder: Path) -> dict[str | None, Path]:
     import base64
 
-    import safer
+    from exgate.atomic import replacing
 
     saved: dict[str | None, Path] = {}
     for reason in answer:
@@ -77,7 +76,7 @@ def _save_pictures(answer: Reason, folder: Path) -> dict[str | None, Path]:
             content = base64.b64decode(reason.picture)
             if path.exists() and path.read_bytes() != content:
                 raise InputError("another picture has this name. Give an empty folder.", Location(str(path)))
-            with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part", make_parents=True) as file:
+            with replacing(path) as file:
                 file.write(content)
     return saved
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
-import safer
 from PIL import Image, ImageDraw, ImageFont
 
+from exgate.atomic import replacing
 from exgate.perception.data.pictures import Frame, read_picture
 from exgate.perception.runtime.decision import sigmoid
 from exgate.perception.search.searcher import Search
@@ -22,7 +22,7 @@ def save_drawing(frame: Frame, search: Search, folder: Path, name: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"{name}{f'-{number}' if number > 1 else ''}.search.png" for number in count(1))
     path = next(path for path in paths if not path.exists())
-    with safer.open(path, "wb", temp_file=f"{path}.unfinished") as file:
+    with replacing(path) as file:
         draw_search(frame, search).save(cast(IO[bytes], file), "PNG")
     return path
 

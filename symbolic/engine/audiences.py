@@ -28,7 +28,7 @@ class Audience:
         self.crowd = 0  # sites that listen here, awake or not
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
-        self.fusions: dict[tuple[int | Site, ...], Callable[[Row], None]] = {}
+        self.fusions: dict[tuple[int, tuple[Site, ...]], Callable[[Row], None]] = {}
         self.forget_rows()
 
     def forget_rows(self) -> None:
@@ -80,7 +80,7 @@ class Audience:
             self.on_arrival, self.on_departure = self._fused(1, *sites), self._fused(-1, *self.counting)
 
     def _fused(self, sign: int, *sites: Site) -> Callable[[Row], None]:
-        if (key := (sign, *sites)) not in self.fusions:
+        if (key := (sign, sites)) not in self.fusions:
             if len(self.fusions) == MOST_KEPT:
                 self.fusions.clear()
             fused = Writer("fused(row)")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from hashlib import sha256
 from heapq import heapify
 from pathlib import Path
@@ -61,14 +60,14 @@ def take_snapshot(network: Network) -> Snapshot:
 
 
 def save_snapshot(snapshot: Snapshot, path: Path | str) -> None:
-    import safer
+    from exgate.atomic import replacing
 
     text = json.dumps(snapshot)
     if Path(path).exists():
         with Path(path).open("rb") as file:
             if FORMAT.encode() not in file.read(100):
                 raise InputError("this file exists and is not saved memory. Choose another.", Location(str(path)))
-    with safer.open(path, "w", temp_file=f"{path}.{os.getpid()}.part") as file:
+    with replacing(path, "w") as file:
         file.write(text)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -77,13 +76,13 @@ def _watch(options: Namespace) -> NoReturn:
 
 
 def _write_junit(report: Report, path: Path) -> None:
-    import safer
+    from exgate.atomic import replacing
 
     if path.exists() and path.stat().st_size:
         with path.open("rb") as file:
             if b"<testsuite" not in file.read(500):
                 raise InputError("this file exists and is not JUnit XML. Choose another.", Location(str(path)))
-    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part", make_parents=True) as file:
+    with replacing(path) as file:
         file.write(report.to_junit())
 
 

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safer
 from minigrid.core import world_object
 from minigrid.core.constants import COLOR_NAMES
 from minigrid.core.grid import Grid
+
+from exgate.atomic import replacing
 
 TILE = 8  # pixels each way
 DIMMEST = 0.35  # of full brightness
@@ -37,7 +38,7 @@ def write_training_set(path: Path, per_class: int, seed: int = 0) -> None:
     x_train, y_train = _spoil(list(drawn.values()), per_class, random)
     x_test, y_test = _spoil(list(drawn.values()), per_class // 10, random)
     classes, categories = map(list, zip(*drawn, strict=True))
-    with safer.open(path, "wb", temp_file=True) as file:
+    with replacing(path) as file:
         np.savez(
             file, x_train=x_train, y_train=y_train, x_test=x_test, y_test=y_test, classes=classes, categories=categories
         )

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import safer
 from numpy.typing import NDArray
 
+from exgate.atomic import replacing
 from exgate.scenarios.worlds.rubble.classes import BACKGROUND, CATEGORIES
 from exgate.scenarios.worlds.rubble.scene import Scene
 
@@ -22,7 +22,7 @@ def write_training_set(path: Path, count: int, seed: int = 0) -> None:
     x_train, y_train = _draw(count, random)
     x_test, y_test = _draw(count // 10, random)
     classes, categories = list(_CATEGORY_OF), list(_CATEGORY_OF.values())
-    with safer.open(path, "wb", temp_file=True) as file:
+    with replacing(path) as file:
         np.savez(
             file, x_train=x_train, y_train=y_train, x_test=x_test, y_test=y_test, classes=classes, categories=categories
         )
