@@ -6,6 +6,9 @@ import pytest
 
 from exgate.cli import main
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # each worker has a core of its own, and no more
+
 
 @pytest.fixture(scope="session")
 def data():
