@@ -69,7 +69,7 @@ def main() -> None:
         sweep(scaled(1000), 2, "perception.stand_in=true")
     if "memory" in options.parts:
         for runs in (1000, 10_000):
-            sweep(scaled(runs), 1, "max_ticks=3")
+            sweep(scaled(runs), 1, "max_ticks=2", "world.size=[4,4]")
 
 
 if __name__ == "__main__":
