@@ -1,15 +1,13 @@
 """Draws where a model looked: a panel for each word or hop, bright where the attention is."""
 
-import io
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import safer
 from PIL import Image, ImageDraw, ImageFont
 
+from exgate.atomic import replacing
 from exgate.perception.data.pictures import Frame, Picture
 from exgate.perception.language.reader import Region, crop
 from exgate.perception.runtime.signals import Floats
@@ -39,10 +37,8 @@ def draw_attention(picture: Picture, labels: Sequence[str], attention: Floats) -
 
 def save_drawing(path: Path, frame: Frame, region: Region | None, labels: Sequence[str], attention: Floats) -> None:
     drawing = draw_attention(crop(frame, region), labels, attention)
-    drawing.save(content := io.BytesIO(), "PNG", compress_level=1)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
-        file.write(content.getvalue())
+    with replacing(path) as file:
+        drawing.save(file, "PNG", compress_level=1)
 
 
 def _lit(plain: Image.Image, weights: Floats) -> Image.Image:

@@ -15,6 +15,7 @@ from exgate.perception.language.cards import AnswerCard, CaptionCard
 from exgate.perception.language.features.encoder import Encoder, grid_of
 from exgate.perception.language.words import split_words
 from exgate.perception.runtime.card import parse_card
+from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE, find_model
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.resize import prepare
@@ -41,7 +42,7 @@ class Reader(Generic[AnyCard]):
         self.encoder = Encoder(folder, self.card.encoding, threads, device)
         weights = folder / WEIGHTS_FILE
         try:
-            safe_open(weights, "numpy")  # the graphs read it by position, and would be blamed for a cut file
+            safe_open(verified(weights), "numpy")  # the graphs read it by position, and would be blamed for a cut file
         except (SafetensorError, FileNotFoundError) as error:
             raise InputError(
                 f"cannot read the weights ({error}). Restore them or fit again.", Location(str(weights))

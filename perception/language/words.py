@@ -12,21 +12,23 @@ EDGE, UNKNOWN = 0, 1
 MARKS = ("<edge>", "<unknown>")
 """An edge starts a caption, ends it, and pads a question."""
 INSIDE_WORDS = "-'"
-POSSESSIVE = re.compile(r"'s\b")
+UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff]"  # kana and Chinese characters
+OWN_WORD = re.compile(rf"'s\b|{UNSPACED}")
+NO_SPACE = re.compile(rf" (?='s\b)|(?<={UNSPACED}) (?={UNSPACED})")
 
 
 def split_words(text: str) -> list[str]:
-    """In lower case and without punctuation. A possessive 's is a word."""
+    """In lower case, without punctuation. A possessive 's is a word, and so is a Chinese or Japanese character."""
     text = unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     marks = {
         ord(mark): " " for mark in set(text) if unicodedata.category(mark)[0] in "PSC" and mark not in INSIDE_WORDS
     }
-    parts = POSSESSIVE.sub(" 's ", text.translate(marks)).split()
+    parts = OWN_WORD.sub(r" \g<0> ", text.translate(marks)).split()
     return [word for part in parts if (word := part if part == "'s" else part.strip(INSIDE_WORDS))]
 
 
 def join_words(words: Iterable[str]) -> str:
-    return " ".join(words).replace(" 's", "'s")
+    return NO_SPACE.sub("", " ".join(words))
 
 
 def commonest(texts: Iterable[Sequence[str]], least: int, most: int) -> list[str]:

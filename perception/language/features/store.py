@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import safer
 from numpy.typing import NDArray
 
+from exgate.atomic import replacing
 from exgate.perception.language.features.encoder import Encoder, grid_of
 from exgate.perception.language.tables import Example
 from exgate.perception.runtime.resize import prepare
@@ -39,6 +39,6 @@ class Store:
         tokens = self._encoder.tokens(prepare(example.file.path, self._encoder.encoding.side))
         halves = tokens.clip(-LARGEST_HALF, LARGEST_HALF).astype(np.float16)
         if path:
-            with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
+            with replacing(path) as file:
                 np.save(file, halves)
         return halves.astype(np.float32)

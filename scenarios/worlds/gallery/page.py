@@ -2,15 +2,14 @@
 
 import base64
 import io
-import os
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-import safer
 from PIL import Image
 
+from exgate.atomic import replacing
 from exgate.perception.data.pictures import read_picture
 
 PAGE_FILE = "inspection.html"
@@ -39,7 +38,7 @@ class Exhibit(NamedTuple):
 
 
 def write_page(path: Path, exhibits: Sequence[Exhibit]) -> None:
-    with safer.open(path, "wb", temp_file=f"{path}.{os.getpid()}.part") as file:
+    with replacing(path) as file:
         file.write((HEAD + "".join(map(_section, exhibits))).encode(errors="replace"))
 
 

@@ -29,6 +29,7 @@ def test_words_lose_case_and_punctuation_in_any_script():
     ]
     assert split_words("Cafe\N{COMBINING ACUTE ACCENT} कुत्ता। coffee_table") == ["café", "कुत्ता", "coffee", "table"]
     assert join_words(split_words("a dog 's ball .")) == "a dog's ball"
+    assert (split_words("小狗。"), join_words(["小", "狗"])) == (["小", "狗"], "小狗")
 
 
 def test_a_spreadsheet_s_file_reads_as_a_clean_one(table):
