@@ -33,6 +33,8 @@ class Memory:
 
         def recall(tokens: torch.Tensor) -> torch.Tensor:
             keys = [row.round(decimals=3).numpy().tobytes() for row in tokens.detach()[:, ::3, 0]]
+            if not keys:
+                return tokens
             if new := [row for row, key in enumerate(keys) if key not in self.outputs]:
                 fresh = tokens[new].detach()
                 with torch.no_grad():
@@ -61,16 +63,16 @@ def keeping(dataset: Dataset, kept: np.ndarray) -> Dataset:
 def main(data: str, results: str, *parts: str) -> None:
     dataset, below, whole = load_dataset(data), Memory(BLOCKS_BELOW_THE_GATES), Memory(BLOCKS)
 
-    def gates(seed: int) -> dict[str, float]:
-        return measure(dataset, Recipe(seed=seed), GATED_TEST_PICTURES, adapt=below)
+    def gates(seed: int, folder: Path) -> dict[str, float]:
+        return measure(dataset, Recipe(seed=seed), GATED_TEST_PICTURES, folder, adapt=below)
 
-    def accuracy(seed: int) -> dict[str, float]:
-        return measure(dataset, Recipe(seed=seed, **CLEAN_ONLY), None, adapt=whole)
+    def accuracy(seed: int, folder: Path) -> dict[str, float]:
+        return measure(dataset, Recipe(seed=seed, **CLEAN_ONLY), None, folder, adapt=whole)
 
-    def strangers(seed: int) -> dict[str, float]:
+    def strangers(seed: int, folder: Path) -> dict[str, float]:
         """Each seed leaves out another quarter of the classes."""
         known = keeping(dataset, np.random.default_rng(0).permutation(len(dataset.classes)) % 4 != seed)
-        return measure(known, Recipe(seed=seed, **CLEAN_ONLY), None, tested_on=dataset, adapt=whole)
+        return measure(known, Recipe(seed=seed, **CLEAN_ONLY), None, folder, tested_on=dataset, adapt=whole)
 
     for part in (gates, accuracy, strangers):
         if not parts or part.__name__ in parts:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import safer
-
+from exgate.atomic import replacing
 from exgate.errors import InputError, Location
 
 if TYPE_CHECKING:
@@ -50,10 +48,10 @@ def write_folder(
     import matplotlib.style
 
     folder.mkdir(parents=True, exist_ok=True)
-    with safer.open(folder / NUMBERS, "w", temp_file=f"{folder / NUMBERS}.{os.getpid()}.part") as file:
+    with replacing(folder / NUMBERS, "w") as file:
         file.write(json.dumps(numbers, indent=2) + "\n")
     with matplotlib.style.context(STYLE):
         for name, draw in figures.items():
             draw(result).savefig(png := io.BytesIO(), format="png")
-            with safer.open(folder / name, "wb", temp_file=f"{folder / name}.{os.getpid()}.part") as image:
+            with replacing(folder / name) as image:
                 image.write(png.getvalue())

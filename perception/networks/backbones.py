@@ -174,7 +174,7 @@ class _TimmFeatures(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         maps = self.maps(pictures)
-        has_class_token = maps.ndim == 3 and getattr(self.model, "num_prefix_tokens", 0)
+        has_class_token = maps.ndim == 3 and getattr(self.model, "num_prefix_tokens", 0) > 0
         features: Tensor = self.pool(maps) if has_class_token else self.model.forward_head(maps, pre_logits=True)
         return features
 

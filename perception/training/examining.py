@@ -86,7 +86,7 @@ def train_examiner(
 @torch.no_grad()
 def write_examiner(examiner: Examiner, samples: Picture, folder: Path) -> None:
     pictures = torch.tensor(samples)
-    examiner = examiner.cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    examiner = examiner.cpu().to(memory_format=torch.contiguous_format)
     axes = {"pictures": {0: "pictures"}, "odds": {0: "pictures"}}
     export_graph(examiner, {"pictures": pictures[:2]}, ["odds"], axes, folder, EXAMINER_FILE)
     check_agreement(OnnxExaminer(folder, torch.get_num_threads(), "cpu")(samples), examiner(pictures).numpy())

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import safer
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from exgate.atomic import replacing
 from exgate.errors import RunError
 
 Progress = Callable[[str, int, int], None]
@@ -80,5 +80,5 @@ class Trainer:
         if self.folder is None:
             return
         states = [optimiser.state_dict() for optimiser in optimisers]
-        with safer.open(self.folder / f"{stage}.pt", "wb", temp_file=True) as file:
-            torch.save({"step": step, "weights": trained.state_dict(), "optimisers": states}, file)  # type: ignore[arg-type]
+        with replacing(self.folder / f"{stage}.pt") as file:
+            torch.save({"step": step, "weights": trained.state_dict(), "optimisers": states}, file)

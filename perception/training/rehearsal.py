@@ -44,7 +44,7 @@ def rehearse(
     trainer: Trainer,
 ) -> Familiarity:
     """pictures: those to train on, and those held out. objects: (classes,), false for the background."""
-    train, held_out = pictures[0], pictures[1][pictures[1].contents[:, objects].any(1)]
+    train, held_out = pictures[0], pictures[1][np.flatnonzero(pictures[1].contents @ objects)]
     judged = held_out.at_most(SAMPLE)
     passes = min(MOST_PASSES, PASSES_SHARE * (recipe.epochs or 1) * len(train))
     # Classes of one category go to different folds, so a stranger usually has a look-alike.

@@ -40,9 +40,8 @@ def hold_trials(
     uncued, likeness = readings[cues == 0].swapaxes(0, 1)
     gated = uncued[:, None].repeat(len(members), axis=1)
     gated[asked] = readings[cues > 0, 0]
-    scores = Scores(
-        tuple(staged.gated.categories), uncued, likeness, gated, examined=examiner and examiner(shown.pictures)
-    )
+    examined = examiner(shown.pictures) if examiner else None
+    scores = Scores(tuple(staged.gated.categories), uncued, likeness, gated, examined=examined)
     return Trials(scores, contents, np.arange(len(shown)) >= len(clean), asked)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safer
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
+from exgate.atomic import replacing
 from exgate.errors import InputError, Location
 from exgate.perception.runtime.checksums import write_checksums
 from exgate.perception.runtime.folder import (
@@ -47,7 +47,7 @@ class Workspace:
                 end = min(start + step, count)
                 file.write(compute(slice(start, end)).tobytes())
                 file.flush()
-                with safer.open(tally, "w", temp_file=True) as note:
+                with replacing(tally, "w") as note:
                     note.write(str(end))
                 self.progress(stage, end, count)
         return np.memmap(path, first.dtype, "c", shape=(count, *first.shape[1:]))

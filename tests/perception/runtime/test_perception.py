@@ -65,6 +65,16 @@ def test_an_object_of_no_trained_class_is_not_seen(model):
     assert statuses.count("seen") <= 2
 
 
+def test_in_a_closed_world_there_is_no_bar(model):
+    frames = [picture("scarlet", seed, (150, 20, 60)) for seed in range(20)]
+
+    def seen(**options):
+        return sum(found[0].status == "seen" for found in Perception.load(model, **options).see_many(frames, "warm"))
+
+    assert seen() <= 2
+    assert seen(strangers=1) >= 18
+
+
 def test_forced_choice_answers_inside_a_wrong_cue_without_confidence(model):
     percept = Perception.load(model, forced_choice=True).see(picture("red"), "cool")[0]
     assert percept.status == "seen"

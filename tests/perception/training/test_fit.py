@@ -95,6 +95,16 @@ def test_a_gate_with_a_path_around_it_cannot_come_first(pictures, tmp_path):
         fit(pictures, tmp_path / "model", Recipe(**QUICK, gate_layers=["backbone.blocks.3.norm"]))
 
 
+@pytest.mark.parametrize(
+    ("names", "message"), [(["Red", "grey"], "Remove Red"), (["grey", "pink"], "at least 8 classes, not 2")]
+)
+def test_other_things_are_many_and_none_of_the_classes(pictures, tmp_path, names, message):
+    for colour, name in zip(["red", "blue"], names, strict=True):
+        shutil.copytree(pictures / colour, tmp_path / "others" / name)
+    with pytest.raises(InputError, match=message):
+        fit(pictures, tmp_path / "model", Recipe(**QUICK), others=tmp_path / "others")
+
+
 def test_a_bad_choice_is_named():
     with pytest.raises(InputError, match="clutter: Input should be less than or equal to 1"):
         Recipe(clutter=70)
