@@ -1,7 +1,7 @@
 name: survey
 description: Map the hazards in a ruin, check the places near them for people, and get back to the dock with charge left.
 world: {kind: rubble, size: [8, 8], piles: 14, clutter: 0.2, target: hazard, objects: {hazard: 4, person: 5, animal: 2}}
-perception: {model: rescue}
+perception: {model: rescue, strangers: 0.5}   # rubble holds only what the model was trained on
 rules: [mission.yaml]
 facts:
   - goal: {id: survey, find: hazard, urgency: 2}

@@ -2,7 +2,7 @@
 name: NAME
 description: Search a small ruin for two people.
 world: {kind: rubble, size: [7, 7], clutter: 0.2, objects: {person: 2, hazard: 2, animal: 1}}
-perception: {model: rescue}
+perception: {model: rescue, strangers: 0.5}   # rubble holds only what the model was trained on
 rules:
   - rules.yaml
   - agent/explore    # goes from place to place
