@@ -23,15 +23,15 @@ from exgate.perception.data.datasets import Dataset, load_dataset
 from exgate.perception.evaluation.metrics import proportion
 from exgate.perception.networks.cued import load_backbone, load_gated
 from exgate.perception.runtime.card import Card
-from exgate.perception.runtime.folder import CARD_FILE, EXAMINER_FILE, find_model
+from exgate.perception.runtime.folder import CARD_FILE, CHECKSUMS_FILE, EXAMINER_FILE, find_model
 from exgate.perception.runtime.resize import prepare
 from exgate.perception.training.fit import Fitting
 from exgate.perception.training.loop import no_progress
 from exgate.perception.training.staged import Staged
 from exgate.perception.training.workspace import Workspace
 
-# The lowest rate of strangers at which 81% of held-out targets are seen. The examiner stops most false alarms.
-RATES = {"strangers": 0.065, "false_alarms": 0.05}
+# The defaults of the model with an examiner, which stops most false alarms by itself.
+RATES = {"strangers": 0.08, "false_alarms": 0.05}
 ROWS, COLUMNS = 25, 40  # pictures in a sheet
 # These are CIFAR-10's own airplanes, automobiles, ships, dogs and birds.
 CALTECH_LOOK_ALIKES = {
@@ -74,11 +74,11 @@ def kept_for_the_test(dataset: Dataset) -> np.ndarray:
 def recalibrated(model: Path, dataset: Dataset, work: Path, others: Dataset | None = None) -> Card:
     """The card that `fit` would give the model's trained network. An examiner is left in `work`."""
     card = read_card(model)
-    recipe = Recipe(backbone=card.network.backbone, **card.training["recipe"])
+    choices = {name: value for name, value in card.training["recipe"].items() if name not in RATES}
+    recipe = Recipe(backbone=card.network.backbone, **choices)
     gated = load_gated(model, card).to(memory_format=torch.channels_last)
     if others:
         others = replace(others, train=replace(others.train, pictures=half_recompressed(others.train.pictures)))
-        recipe = recipe.model_copy(update=RATES)
     work.mkdir(parents=True, exist_ok=True)
     backbone = load_backbone(str(model), None)
     fitting = Fitting(dataset, recipe, backbone, gated.model, Workspace(work, no_progress), others)
@@ -97,6 +97,7 @@ def measure(name: str, eyes: Perception, known: Dataset, strangers: dict[str, np
     present, clean = known.membership.T[test.labels], seen(test.pictures)
     figures = {
         "targets seen": clean[present],
+        **{f"{name} seen": clean[present[:, at], at] for at, name in enumerate(eyes.categories)},
         "false alarms": clean[~present],
         "recompressed targets seen": seen(recompressed(test.pictures))[present],
     } | {f"{kind} seen under any cue": seen(pictures).any(1) for kind, pictures in strangers.items()}
@@ -118,7 +119,9 @@ def main(model: str, cifar10: str, cifar100: str, caltech: str, out: str) -> Non
         folder, work = Path(out, name), Path(out, f"{name}.unfinished")
         if not folder.exists():
             card = recalibrated(source, known, work, others)
-            shutil.copytree(source, folder, ignore=shutil.ignore_patterns(EXAMINER_FILE))
+            if others:
+                card = card.model_copy(update={"calibration": card.calibration.model_copy(update=RATES)})
+            shutil.copytree(source, folder, ignore=shutil.ignore_patterns(EXAMINER_FILE, CHECKSUMS_FILE))
             (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
             if others:
                 shutil.copy(work / EXAMINER_FILE, folder)
