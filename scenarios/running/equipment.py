@@ -22,7 +22,7 @@ MOST_KEPT = 32  # random parameters can ask for other eyes or another survey in 
 class Equipment:
     def __init__(self, adapters: Sequence[type[Adapter]] = ()) -> None:
         self.eyes = lru_cache(MOST_KEPT)(self._open_eyes)
-        self._language: Callable[[str, str, Eyes | None], Language] = lru_cache(MOST_KEPT)(_open_language)
+        self._language: Callable[..., Language] = lru_cache(MOST_KEPT)(_open_language)
         self._adapters = adapters
         self._supplies: dict[str | None, Supplies] = {}
         self._surveys: dict[tuple[str, PerceptionSection], Survey] = {}
