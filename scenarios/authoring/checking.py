@@ -85,7 +85,7 @@ def _around_a_scenario(scenario: File, program: Program, errors: list[InputError
     if perception and perception.is_mapping and "model" in perception.value:
         with gathering(errors):
             vocabularies |= _of_the_model(perception.value["model"])
-    elif perception or (terms.actions is not None and "describe" not in program.types):
+    elif perception or terms.needs_perception:
         where = (perception or scenario.keys["rules"]).key_where
         errors.append(InputError("a scenario needs `perception: {model: NAME}`.", where))
     supplied = (*AROUND_AN_AGENT.supplied, *terms.supplied)

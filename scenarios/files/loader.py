@@ -18,11 +18,11 @@ from exgate.scenarios.files.rules import load_listed_rules
 from exgate.scenarios.files.script import Script
 from exgate.scenarios.files.validation import validate
 from exgate.scenarios.worlds.base import World
+from exgate.scenarios.worlds.vocabulary import terms_of
 from exgate.symbolic import Program
 from exgate.symbolic.language.document import Node
 
 MODEL = ("perception", "model")
-_NEED_EYES = ("rubble", "photos", "panorama", "minigrid")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def load_scenario(
         files[MODEL] = model_source(named[MODEL])
         with blaming(named[MODEL]):
             card = read_card(files[MODEL])
-    elif settings.world.kind in _NEED_EYES:
+    elif terms_of(settings.world.kind).needs_perception:
         raise root.error("a scenario needs the key 'perception'.")
     return _assemble(Template(path, written, files, card, program.archive()), root, draw, settings, program, functions)
 

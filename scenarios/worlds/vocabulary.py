@@ -8,6 +8,7 @@ class Terms(NamedTuple):
     """The names that an `act` can have. None where they, and the facts, are up to the user's adapter."""
     supplied: tuple[str, ...] = ()
     """The types of fact that the world gives, besides the built-in ones."""
+    needs_perception: bool = True
 
 
 ACTIONS = ("go_to", "move", "report", "wait")
@@ -17,10 +18,9 @@ MINIGRID_ACTIONS = ("go_to", "move", "left", "right", "forward", "pickup", "drop
 TERMS = {
     "rubble": Terms(ACTIONS),
     "photos": Terms(ACTIONS),
-    "gallery": Terms(ACTIONS),
+    "gallery": Terms(ACTIONS, needs_perception=False),
     "panorama": Terms(CAMERA_ACTIONS),
     "minigrid": Terms(MINIGRID_ACTIONS, ("word",)),
-    "gymnasium": Terms(None),
 }
 
 FACT_TYPES: dict[str, dict[str, object]] = {
@@ -37,4 +37,4 @@ FACT_TYPES: dict[str, dict[str, object]] = {
 
 
 def terms_of(kind: object) -> Terms:
-    return TERMS.get(str(kind), Terms(None))
+    return TERMS.get(str(kind), Terms(None, needs_perception=False))
