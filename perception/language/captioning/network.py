@@ -58,7 +58,7 @@ class CaptionNetwork(nn.Module):
         if self.attention == "uniform":
             return torch.zeros_like(query[..., :1] + keys[:, None, :, 0])
         if self.scoring == "bilinear":
-            return query @ keys.mT * float(self.key.out_features**-0.5)
+            return query @ keys.transpose(1, 2) * float(self.key.out_features**-0.5)
         return (keys[:, None] + query[:, :, None]).tanh() @ self.score.weight[0]
 
     def advance(self, words: Tensor, context: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:

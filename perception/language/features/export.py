@@ -39,7 +39,7 @@ class Tokens(nn.Module):
         maps: Tensor = self.network.maps((pictures.permute(0, 3, 1, 2).float() - self.mean) / self.spread)
         if maps.ndim == 3:
             return maps
-        return maps.flatten(2).mT if maps.shape[2] == maps.shape[3] else maps.flatten(1, 2)
+        return maps.flatten(2).transpose(1, 2) if maps.shape[2] == maps.shape[3] else maps.flatten(1, 2)
 
 
 @torch.no_grad()

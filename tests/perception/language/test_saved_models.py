@@ -182,6 +182,19 @@ def test_the_other_encoder_and_refinement_train_and_export(data, exgate, squares
     assert (answer.text, answer.attention.shape) == ("blue", (3, 2, 2))
 
 
+def test_bilinear_scores_on_a_convolutional_backbone_train_and_export(data, squares, small, tmp_path):
+    import timm
+    from safetensors.torch import save_file
+
+    (backbone := tmp_path / "cnn").mkdir()
+    (backbone / "config.json").write_text(json.dumps({"architecture": "test_resnet"}))
+    save_file(timm.create_model("test_resnet").state_dict(), backbone / "model.safetensors")
+    choices = {"backbone": str(backbone), "side": 64, "scoring": "bilinear", "epochs": 2}
+    card = fit(squares, tmp_path / "model", CaptionRecipe(**small | choices))
+    assert not card.encoding.int8
+    assert Captioner.load(tmp_path / "model").describe(picture("red", "blue")).attention.shape[1:] == (2, 2)
+
+
 def test_the_shipped_models_run_without_pytorch(data):
     script = f"""
 import sys

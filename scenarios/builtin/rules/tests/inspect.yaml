@@ -40,3 +40,13 @@ tests:
   - name: it ends when all is visited and nothing is awaited
     given: [goal: {id: inspect}, place: {id: a}, visited: {place: a}]
     expect: [goal: {status: done}]
+
+  - name: it does not end while a question is open
+    given: [goal: {id: inspect}, visited: {place: a}, ask: {question: what is there}]
+    forbid: [goal: {status: done}]
+
+  - name: it does not end before the last report is sent
+    given: [goal: {id: inspect}, visited: {place: a}, caption: {text: a dog runs}]
+    ticks: 2
+    forbid: [{goal: {status: done}, at: 1}]
+    expect: [{goal: {status: done}, at: 2}]
