@@ -21,16 +21,14 @@ from exgate.perception.data.datasets import Dataset, load_dataset
 COUNTS = (20, 2, 5, 10)
 BACKBONE = Recipe(backbone="small-cnn", epochs=2.5, clutter=0, gates=False, validation=0.02)
 PICTURES_A_CLASS = 150
-CLUTTER_A_CATEGORY = 600
-TEST_PICTURES = 1500
+CLUTTER_A_CATEGORY = 1500
+TEST_PICTURES = 2000
 
 
 def run(dataset: Dataset, backbone: Path, count: int, seed: int, folder: Path) -> dict[str, float]:
     chosen = np.random.default_rng(seed).permutation(len(dataset.categories))[:count]
     recipe = Recipe(backbone=str(backbone), gate_pictures=CLUTTER_A_CATEGORY * count, gate_epochs=1, seed=seed)
-    return measure(
-        keeping(dataset, dataset.membership[chosen].any(0)), recipe, TEST_PICTURES, folder, with_control=False
-    )
+    return measure(keeping(dataset, dataset.membership[chosen].any(0)), recipe, TEST_PICTURES, folder)
 
 
 def pretrained(dataset: Dataset, seed: int, folder: Path) -> dict[str, float]:

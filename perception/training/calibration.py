@@ -17,7 +17,6 @@ GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
 OFFSET_PRIOR = 4.0  # one over the variance of the categories' offsets
 FEWEST_WINS = 8
-BEARABLE_SHARE, BEARABLE_LOSSES = 0.003, 4  # of clean pictures, whichever is more
 STRANGERS = 0.05  # by default
 
 
@@ -145,12 +144,7 @@ def _as_far_as_gates_help(
     """Gates name the class, and detect the category, only where that beats masking. Each is decided by itself."""
     targets = trials.present(members)
     right = {share: trials.right(cued_signals(trials.scores, members, "gated", share)) for share in (0.0, *GATE_SHARES)}
-    helpful = [
-        share
-        for share in GATE_SHARES
-        if helps(right[share], right[0.0], targets, trials.kinds())
-        and _harmless(right[share], right[0.0], targets & ~trials.overlaid[:, None])
-    ]
+    helpful = [share for share in GATE_SHARES if helps(right[share], right[0.0], targets, trials.kinds())]
     share = max(helpful, key=lambda share: right[share][targets].sum(), default=0.0)
     gated = _detector(trials, unfamiliar, members, "gated", share)
 
@@ -169,12 +163,6 @@ def helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:
     if any((wins & kind).sum() < (losses & kind).sum() for kind in kinds):
         return False
     return bool(wins.sum() - losses.sum() > max(FEWEST_WINS, 2 * np.sqrt(wins.sum() + losses.sum())))
-
-
-def _harmless(new: Flags, old: Flags, cases: Flags) -> bool:
-    """Even if the count is one standard error too kind, the loss is bearable. A tie among many changes may be luck."""
-    wins, losses = (new & ~old & cases).sum(), (old & ~new & cases).sum()
-    return bool(wins - losses - np.sqrt(wins + losses) >= -max(BEARABLE_LOSSES, BEARABLE_SHARE * cases.sum()))
 
 
 def exceeded_at_rates(values: Floats, *, floor: float = 0, allowance: float = 1) -> tuple[float, ...]:

@@ -69,6 +69,6 @@ def test_the_default_backbone_learns_a_few_objects_and_refuses_the_others(data, 
 
 def test_gates_on_a_frozen_hub_network_help_with_overlaid_photographs(data, tmp_path):
     dataset = load_dataset(data / "caltech101_subset")
-    fit(dataset, tmp_path / "model", Recipe(backbone="resnet18.a1_in1k", side=64, gate_pictures=1200))
+    fit(dataset, tmp_path / "model", Recipe(backbone="resnet18.a1_in1k", side=64))
     report = evaluate(Perception.load(tmp_path / "model"), dataset, conditions=["overlaid"], limit=900)
     assert report.conditions["overlaid"].gated_over_masked.low > 0

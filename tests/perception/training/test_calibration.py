@@ -69,20 +69,6 @@ def test_gates_are_kept_only_when_they_help_and_do_no_harm(gates, kept):
     assert card_for(trials).calibration.gated.uses_gates == kept
 
 
-def test_gates_that_change_many_clean_answers_need_more_than_a_tie():
-    trials = simulated(0, (0, 2))
-    clean = np.flatnonzero(~trials.overlaid)
-    trials.scores.gated[clean] = trials.scores.uncued[clean, None]
-    assert card_for(trials).calibration.gated.gate_share > 0
-
-    truth = trials.contents[clean]
-    inside = np.where(truth @ MEMBERS.T @ MEMBERS, trials.scores.uncued[clean], -np.inf)
-    right = inside.argmax(1) == truth.argmax(1)
-    for rows, change in ((clean[right][:80], -100), (clean[~right][:80], 100)):
-        trials.scores.gated[rows] += change * trials.contents[rows, None]
-    assert card_for(trials).calibration.gated.gate_share == 0
-
-
 def test_each_category_has_an_even_prior_of_its_own():
     def skewed(seed):
         trials = simulated(seed)
