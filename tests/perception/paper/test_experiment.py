@@ -127,7 +127,7 @@ def test_each_class_needs_one_category(categories, message):
 
 
 def test_a_short_run_on_cifar10_shows_the_papers_effect(data):
-    experiment = run_experiment(load_dataset(data / "cifar10.npz"), replace(DEFAULT, epochs=4, gate_epochs=4))
+    experiment = run_experiment(load_dataset(data / "cifar10.npz"), replace(DEFAULT, epochs=3, gate_epochs=3))
     table = experiment.table
     assert table.ungated.accuracy > 0.36
     assert table.masked.accuracy > table.gated.accuracy > table.ungated.accuracy + 0.05
