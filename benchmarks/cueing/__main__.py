@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--model", default="cifar10", help="a shipped name, or a folder from OUT")
-    parser.add_argument("--target", default="vehicles")
+    parser.add_argument("--target", choices=("vehicles", "animals"), default="vehicles")
     parser.add_argument("--false-share", type=float, default=0.05)
     parser.add_argument("--clutter", type=float, nargs="+", choices=CLUTTER, default=CLUTTER)
     parser.add_argument("--wrong-cues", type=float, nargs="+", default=WRONG_CUES)

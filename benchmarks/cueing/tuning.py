@@ -14,7 +14,8 @@ from exgate.scenarios import Simulation, load_scenario
 
 AGENTS = ("none", "masked", "gated")
 FIRST_SEED, WORLDS = 1_000_000, 3
-PLACES, TARGETS = 1500, 400  # of each of those worlds
+TARGETS = 400  # in each of those worlds
+PLACES = {"vehicles": 1500, "animals": 1100}  # as many as the other category's pictures can fill
 LOOKS = 4
 CORRELATIONS = (0.6, 0.9)
 CLEAR_BELOW = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9)
@@ -35,7 +36,7 @@ def measure_looks(pictures: Path, model: str, target: str) -> dict[str, np.ndarr
     """Each agent's log likelihood ratios, (alone or overlaid, places, looks), and which places hold a `target`."""
     eyes, table = Perception.load(model, threads=1), {name: [] for name in (*AGENTS, "target")}
     for overlaid in (0, 1):
-        given = {"pictures": pictures, "places": PLACES, "targets": TARGETS, "overlaid": overlaid}
+        given = {"pictures": pictures, "places": PLACES[target], "targets": TARGETS, "overlaid": overlaid}
         settings = [f"world.{key}={value}" for key, value in given.items()]
         simulation = Simulation(load_scenario("photo-search", [*settings, f"facts.goal.find={target}"]))
         for seed in range(FIRST_SEED, FIRST_SEED + WORLDS):
@@ -46,7 +47,7 @@ def measure_looks(pictures: Path, model: str, target: str) -> dict[str, np.ndarr
                 for agent in AGENTS:
                     presence = eyes.decide(scores, agent).presence[:, 0].astype(float)
                     table[agent].append(np.log(presence / (1 - presence)))
-    return {name: np.reshape(rows, (2, WORLDS * PLACES, -1)) for name, rows in table.items()}
+    return {name: np.reshape(rows, (2, WORLDS * PLACES[target], -1)) for name, rows in table.items()}
 
 
 def tune(table: dict[str, np.ndarray], agent: str, clutter: float, prior: float, false_share: float) -> Policy:

@@ -143,7 +143,8 @@ def test_each_fault_does_what_it_says_at_its_rate(small):
 
 def test_a_tick_that_breaks_in_the_rules_is_in_the_trace(small, write):
     write(
-        "{include: agent, rules: [{name: r, when: [tick: {count: $n}], then: [add: {place: {id: a, x: 1 / ($n - 2)}}]}]}",
+        "{include: agent, rules: [{name: r, when: [tick: {count: $n}],"
+        " then: [add: {place: {id: a, x: 1 / ($n - 2)}}]}]}",
         "r.yaml",
     )
     with pytest.raises(RunError, match="in tick 2"):
