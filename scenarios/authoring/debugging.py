@@ -118,7 +118,8 @@ class _Scenario:
         from exgate.scenarios import Simulation
 
         self._simulation = Simulation(self._loaded)
-        self._simulation.eyes = _RememberingEyes(self._simulation.eyes)
+        if eyes := self._simulation.eyes:
+            self._simulation.eyes = _RememberingEyes(eyes)
 
     def play(self, engine: Engine) -> None:
         self._choices = {}
