@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from benchmarks.rules_speed import workloads
 from benchmarks.rules_speed.drivers import Clips, Exgate
 
-BLOCK, REPEATS, ROUNDS = 1000, 7, 3
+BLOCK, REPEATS, ROUNDS = 1000, 7, 7
 WARM_UP = 0.1  # the share of steps that is reported apart: exgate compiles and tunes a rule when it is first used
 
 AGAINST_CLIPS = [

@@ -9,8 +9,6 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby, islice
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from exgate.symbolic.compiler.clauses import ActingClause, Check, Literal, Scan, identities, inputs, names_in, outputs
@@ -33,7 +31,6 @@ if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
 
 MANY = 8  # waiting matches that are worth firing together
-TOGETHER = 256  # matches whose new facts are passed on at once, while they are still in the processor's cache
 
 
 class ActingRule:
@@ -197,24 +194,21 @@ class ActingRule:
         """Fire a run of matches, and only then pass on the facts that they added."""
         self.waiting.sort()
         end = bisect_right(self.waiting, self.waiting[min(most, len(self.waiting)) - 1])
-        matches, table, fired = self.waiting[:end], self.target, 0
+        matches, table = iter(self.waiting[:end]), self.target
         del self.waiting[:end]
-        rest = map(itemgetter(0), groupby(matches))
-        for _ in range(0, end, TOGETHER):
-            added: list[Row] = []
-            try:
-                fired += self._fire_each(islice(rest, TOGETHER), added)
-            except RuleError:
-                self.waiting += rest
-                self.waiting.sort()
-                raise
-            finally:
-                self.network.clock.last_id += len(added)
-                if added:
-                    table.store((), added)
-                    self.network.settle_strata()  # so that matches which the new facts block are never listed
-                    table.announce(added)
-        return fired
+        added: list[Row] = []
+        try:
+            return int(self._fire_each(matches, added))
+        except RuleError:
+            self.waiting += matches
+            self.waiting.sort()
+            raise
+        finally:
+            self.network.clock.last_id += len(added)
+            if added:
+                table.store((), added)
+                self.network.settle_strata()  # so that matches which the new facts block are never listed
+                table.announce(added)
 
     @property
     def target(self) -> Table:
@@ -224,8 +218,9 @@ class ActingRule:
     def _fire_each(self) -> Callable[..., Any]:
         code, table = self._writer("fire_each(matches, added)"), self.target
         code.names |= {"table": table, "by_values": table.by_values, "deadlines": table.deadlines}
-        code.write("identity = clock.last_id + 1")
+        code.write("identity = clock.last_id + 1", "previous = None")
         with code.block("for match in matches:"):
+            code.write("if match == previous: continue", "previous = match")
             self._write_check(code)
             adds = [action for action in self.rule.then if isinstance(action, ir.Add)]
             facts = [tuple_of([self._compute(term, code) for term in action.slots.values()]) for action in adds]

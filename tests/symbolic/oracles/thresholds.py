@@ -19,7 +19,6 @@ CHOICES = {
     "joins.SMALL": [0, 2],
     "tables.FEW_CALLS": [0],
     "audiences.FIRST_TRY": [1, 2],
-    "firing.TOGETHER": [1, 2, 256],
     "firing.MANY": [0, 0, 1],
     "matchers.SMALL_CROWD": [0, 1, 3, 8],
     "engine.BATCH": [1, 3, 100, 100],
