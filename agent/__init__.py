@@ -1,7 +1,8 @@
 """The tick that joins rules to perception. Names load on first use, and none needs an array or network library."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from exgate.lazy import on_first_use
 
 if TYPE_CHECKING:
     from exgate.agent.acting.actions import Action, Deed, Ended, Skill
@@ -26,12 +27,19 @@ __all__ = [
     "go_to",
 ]
 
-_MODULES = ("acting.actions", "acting.go_to", "asking.consultants", "seeing.eyes", "settings", "tick")
+_HOMES = {
+    "Action": "acting.actions",
+    "Agent": "tick",
+    "Background": "asking.consultants",
+    "Consultant": "asking.consultants",
+    "Deed": "acting.actions",
+    "Delayed": "asking.consultants",
+    "Ended": "acting.actions",
+    "Eyes": "seeing.eyes",
+    "Settings": "settings",
+    "Skill": "acting.actions",
+    "Tick": "tick",
+    "go_to": "acting.go_to",
+}
 
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for path in _MODULES:
-            if hasattr(module := import_module(f"{__name__}.{path}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _HOMES)

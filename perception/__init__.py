@@ -3,9 +3,9 @@
 Every name but `Percept` is imported on first use, so that tools which only handle percepts start fast.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from exgate.lazy import on_first_use
 from exgate.perception.percept import Percept
 
 if TYPE_CHECKING:
@@ -44,8 +44,4 @@ _HOMES = {
     "train_gates": "training.gate_training",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -3,8 +3,9 @@
 Names are imported on first use, so that reading a scenario loads no world and no network library.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from exgate.lazy import on_first_use
 
 if TYPE_CHECKING:
     from exgate.scenarios.files.loader import Scenario, load_scenario
@@ -37,8 +38,4 @@ _HOMES = {
     "scenario_schema": "files.schema",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

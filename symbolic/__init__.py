@@ -1,7 +1,8 @@
 """The rule language, its engine and its explanations. Names load on first use, so that tools start quickly."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from exgate.lazy import on_first_use
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.engine import Engine, RunResult
@@ -18,15 +19,21 @@ __all__ = [
     "event_from_json", "load_archive", "load_plugins", "load_rules",
 ]  # fmt: skip
 
-_MODULES = (
-    "language.document", "language.program", "language.functions", "language.loader",
-    "engine.events", "engine.failures", "engine.engine",
-)  # fmt: skip
+_HOMES = {
+    "Changed": "engine.events",
+    "Document": "language.document",
+    "Engine": "engine.engine",
+    "Event": "engine.events",
+    "Fact": "engine.facts",
+    "Fired": "engine.events",
+    "Program": "language.program",
+    "RuleError": "engine.failures",
+    "RunResult": "engine.engine",
+    "Ticked": "engine.events",
+    "event_from_json": "engine.events",
+    "load_archive": "language.loader",
+    "load_plugins": "language.functions",
+    "load_rules": "language.loader",
+}
 
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for path in _MODULES:
-            if hasattr(module := import_module(f"{__name__}.{path}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(__name__, _HOMES)

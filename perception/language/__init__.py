@@ -1,7 +1,8 @@
 """Captions and visual questions. Names load on first use, and running a saved model needs no PyTorch."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from exgate.lazy import on_first_use
 
 if TYPE_CHECKING:
     from exgate.perception.language.answering.answerer import Answer, Answerer
@@ -18,8 +19,4 @@ _HOMES = {
     "Language": "faculties",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
