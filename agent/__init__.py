@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from exgate.agent.seeing.eyes import Eyes
     from exgate.agent.settings import Settings
     from exgate.agent.tick import Agent, Tick
+    from exgate.agent.trace.live import LiveTrace
+    from exgate.agent.trace.writing import trace_file
 
 __all__ = [
     "Action",
@@ -21,10 +23,12 @@ __all__ = [
     "Delayed",
     "Ended",
     "Eyes",
+    "LiveTrace",
     "Settings",
     "Skill",
     "Tick",
     "go_to",
+    "trace_file",
 ]
 
 _HOMES = {
@@ -36,10 +40,12 @@ _HOMES = {
     "Delayed": "asking.consultants",
     "Ended": "acting.actions",
     "Eyes": "seeing.eyes",
+    "LiveTrace": "trace.live",
     "Settings": "settings",
     "Skill": "acting.actions",
     "Tick": "tick",
     "go_to": "acting.go_to",
+    "trace_file": "trace.writing",
 }
 
 __getattr__ = on_first_use(__name__, _HOMES)

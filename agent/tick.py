@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from exgate.agent.acting.actions import Action, Deed, Ended, Skill, carry_out
 from exgate.agent.acting.go_to import go_to
-from exgate.agent.asking.consultants import Background, Consultant
-from exgate.agent.asking.desk import Desk, asks_for_words
-from exgate.agent.asking.messages import Reply, Request
+from exgate.agent.asking import asks_for_words
 from exgate.agent.intake import FactData, Facts, take_in
 from exgate.agent.seeing.evidence import Evidence
 from exgate.agent.seeing.eyes import Eyes, Look, fingerprint
@@ -24,6 +22,9 @@ from exgate.errors import InputError
 from exgate.symbolic import Engine, Event, Fact, Program
 
 if TYPE_CHECKING:
+    from exgate.agent.asking.consultants import Consultant
+    from exgate.agent.asking.desk import Desk
+    from exgate.agent.asking.messages import Reply, Request
     from exgate.symbolic.explain.reasons import Reason
 
 SKILLS: Mapping[str, Skill] = {"go_to": go_to}
@@ -93,7 +94,7 @@ class Agent:
         self.skills = skills
         self.engine = engine or Engine(program, record=record)
         self.consultant = consultant
-        self._record = record
+        self.records = record
         self._request_numbers = count(1)
         self._start()
 
@@ -126,6 +127,8 @@ class Agent:
         if not asks_for_words(self.engine.program):
             self._desk = None
         elif self._desk is None:
+            from exgate.agent.asking.consultants import Background
+            from exgate.agent.asking.desk import Desk
             from exgate.perception.language import Language
 
             self.consultant = self.consultant or Background(Language(eyes=self.eyes))
@@ -255,7 +258,7 @@ class Agent:
 
     def _take_events(self, tick: Tick) -> int:
         """How many the tick has had so far."""
-        if self._record:
+        if self.records:
             tick.events += tuple(self.engine.take_events())
         return len(tick.events)
 

@@ -1,7 +1,9 @@
-"""Writes a file so that a kill or a full disk leaves the earlier one as it was."""
+"""Makes files and folders so that a kill, a full disk or another process leaves earlier work as it was."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from itertools import count
+from pathlib import Path
 from typing import IO, Any, cast
 
 import safer
@@ -13,3 +15,13 @@ def replacing(path: str | os.PathLike[str], mode: str = "wb", **options: Any) ->
     unfinished = f"{os.fspath(path)}.{os.urandom(4).hex()}.part"
     file = safer.open(os.fspath(path), mode, temp_file=unfinished, make_parents=True, **options)
     return cast(AbstractContextManager[IO[Any]], file)
+
+
+def new_folder(path: Path) -> Path:
+    """Makes this folder, or if its name is taken, the first of NAME-2, NAME-3 and so on that is free."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := Path(f"{path}-{number}") if number > 1 else path).mkdir()
+            break
+    return folder

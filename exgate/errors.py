@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -74,6 +73,8 @@ class RunError(ExgateError):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message: the nearest known name, or else the known names."""
+    from difflib import get_close_matches
+
     by_folded = {option.casefold(): option for option in sorted(known)}
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
         return f" Did you mean '{by_folded[nearest[0]]}'?"

@@ -7,21 +7,16 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any, NamedTuple
 
+from exgate.agent.asking import REPLY_TYPES
 from exgate.agent.asking.consultants import Consultant
 from exgate.agent.asking.messages import Reply, Request
 from exgate.agent.seeing.eyes import View
 from exgate.errors import InputError
-from exgate.symbolic import Engine, Fact, Program
+from exgate.symbolic import Engine, Fact
 
-REPLY_TYPES = {"describe": "caption", "ask": "answer"}
 KEPT_FRAMES = 16  # of the latest, and as many of those that were asked about
 MOST_UNDER_WAY = 8
 MOST_REPLIES = 1000
-
-
-def asks_for_words(program: Program) -> bool:
-    """Whether it includes `agent/language`."""
-    return all(kind in program.types and "region" in program.types[kind].slots for kind in REPLY_TYPES)
 
 
 class Shot(NamedTuple):

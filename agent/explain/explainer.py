@@ -8,7 +8,7 @@ from itertools import islice
 from typing import ClassVar, NamedTuple
 
 from exgate.agent.acting.actions import channel_of
-from exgate.agent.asking.desk import REPLY_TYPES
+from exgate.agent.asking import REPLY_TYPES
 from exgate.agent.explain.choices import Choices
 from exgate.agent.seeing.evidence import WINDOW
 from exgate.symbolic.engine.events import FIRED, OUTSIDE

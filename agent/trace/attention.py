@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from exgate.perception.runtime.decision import sigmoid
 
 if TYPE_CHECKING:
-    from exgate.perception.search.searcher import Search
+    from exgate.perception.search.results import Search
 
 FAINT = 0.25  # a search whose best priority is lower stays dim: it found nothing to attend to
 

@@ -1,16 +1,14 @@
-"""Reads a trace, and rebuilds working memory from it."""
+"""Reads the records of a trace."""
 
 import json
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from exgate.agent.trace.records import FILE_NAME, FORMAT, PART_NAME, VERSION, Record
 from exgate.errors import InputError, Location
-from exgate.symbolic import Changed, Event, Fact, Program, event_from_json
 
 MAX_LINE_BYTES = 200_000_000
 _OPENING = json.dumps({"format": FORMAT}, separators=(",", ":"))[:-1].encode()
@@ -112,42 +110,3 @@ def naming_damage(path: str | Path) -> Iterator[None]:
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         message = f"this trace is damaged ({type(error).__name__}: {error}). Run the scenario again."
         raise InputError(message, Location(str(path))) from None
-
-
-class Memory:
-    """Working memory as a run's events leave it."""
-
-    def __init__(self) -> None:
-        self._facts: dict[int, Fact] = {}
-
-    def apply(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if isinstance(event, Changed):
-                if event.old is not None:
-                    del self._facts[event.old._id]
-                if event.new is not None:
-                    self._facts[event.new._id] = event.new
-
-    def read(self, record: Record, program: Program) -> list[Event]:
-        """Applies a tick's events, and returns them."""
-        events = []
-        for data in record["events"]:
-            if "old" in data:  # taken from memory, since after a reload it may be of a type that has changed or gone
-                new = event_from_json({"cause": data["cause"], "new": data["new"]}, program) if "new" in data else None
-                event: Event = Changed(
-                    self._facts[data["old"][1]], getattr(new, "new", None), data["cause"], data.get("rule")
-                )
-            else:
-                event = event_from_json(data, program)
-            hash(getattr(event, "new", None))  # a damaged value fails here, where the trace is still named
-            self.apply([event])
-            events.append(event)
-        return events
-
-    def facts(self, kind: str | None = None, /, **slots: Any) -> list[Fact]:
-        """Those with these values, oldest first."""
-        return [
-            fact
-            for _, fact in sorted(self._facts.items())
-            if kind in (None, fact._type) and all(fact[slot] == value for slot, value in slots.items())
-        ]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from exgate.agent.trace.reading import Memory, latest_start, read_trace
+from exgate.agent.trace.memory import Memory
+from exgate.agent.trace.reading import latest_start, read_trace
 from exgate.agent.trace.records import Record
 from exgate.symbolic import Event, Program, event_from_json, load_archive
 from exgate.symbolic.explain.history import History

@@ -8,9 +8,9 @@ from PIL import Image
 
 from benchmarks.report.browser import chromium
 from exgate.agent.trace.reading import read_trace
+from exgate.agent.trace.writing import trace_file
 from exgate.scenarios import Simulation, load_scenario
 from exgate.scenarios.report.building import write_report
-from exgate.scenarios.running.trace_file import trace_file
 
 PICTURE = Path(__file__).parents[2] / "docs" / "report.png"
 SEED = 1

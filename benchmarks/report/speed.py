@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from benchmarks.report.browser import chromium
+from exgate.agent.trace.writing import trace_file
 from exgate.scenarios import Simulation, load_scenario
-from exgate.scenarios.running.trace_file import trace_file
 
 SCENARIO = Path(__file__).with_name("patrol.yaml")
 

@@ -99,8 +99,8 @@ def delay(folder: Path, seconds: float) -> None:
                 rig.stop(node)
 
 
-def megabytes(process: subprocess.Popen[bytes]) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]) / 1000
+def megabytes(process: subprocess.Popen[bytes], kind: str = "VmRSS") -> float:
+    return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]) / 1000
 
 
 def soak(folder: Path, seconds: float) -> None:

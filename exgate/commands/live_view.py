@@ -10,11 +10,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from exgate.agent.trace.reading import Memory
+from exgate.agent.trace.memory import Memory
 from exgate.agent.trace.records import Record
 from exgate.commands.blocks import picture_lines
 from exgate.commands.output import plain
-from exgate.symbolic import Fired, Program, event_from_json
+from exgate.symbolic import Fired, Program
 
 MAP_CELLS = 14  # each way; a larger map scrolls with the robot
 CAMERA_PIXELS = 28  # two to a line, so as high as the map
@@ -51,8 +51,7 @@ class View:
             self._has_ended = True
         else:
             self._tick = record
-            events = [event_from_json(data, self._program) for data in record["events"]]
-            self._memory.apply(events)
+            events = self._memory.read(record, self._program)
             self._fired += [(record["tick"], event.rule) for event in events if isinstance(event, Fired)]
             for fact in record["world"]:
                 self._found = fact.get("world.found", {}).get("count", self._found)

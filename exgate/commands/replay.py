@@ -37,10 +37,10 @@ def replay(
     """Run again from a trace, with no world or model. Exits with 1 if the agent cues or acts otherwise."""
     from exgate.agent.trace.reading import read_trace
     from exgate.agent.trace.records import FILE_NAME
+    from exgate.agent.trace.writing import trace_file
     from exgate.scenarios.replay.comparison import compare
     from exgate.scenarios.replay.other_rules import load_other_rules
     from exgate.scenarios.replay.rerun import replay as rerun
-    from exgate.scenarios.running.trace_file import trace_file
     from exgate.symbolic import load_plugins
 
     functions = load_plugins(plugin or ())

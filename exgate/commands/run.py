@@ -40,12 +40,14 @@ def run(
 ) -> None:
     """Run a scenario, and judge it by its expectations."""
     from exgate.agent.trace.records import FILE_NAME
-    from exgate.scenarios.running.trace_file import new_run_folder, trace_file
+    from exgate.agent.trace.writing import trace_file
+    from exgate.atomic import new_folder
+    from exgate.scenarios.files.finding import runs_folder
     from exgate.symbolic import Engine
 
     simulation = _prepare(scenario, overrides or [], plugin or [], seed)
     seed = simulation.scenario.settings.seed
-    folder = out or new_run_folder(simulation.scenario.name, seed)
+    folder = out or new_folder(runs_folder(simulation.scenario.name, f"seed{seed}"))
     engine = Engine(simulation.scenario.program, record=True, profile=profile)
     with ExitStack() as stack:
         observers = [stack.enter_context(trace_file(folder))]

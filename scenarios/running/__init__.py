@@ -1,1 +1,1 @@
-"""Runs a scenario, judges it and writes its trace."""
+"""Runs a scenario and judges it."""

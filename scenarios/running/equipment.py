@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from exgate.agent import Delayed, Eyes
-from exgate.agent.asking.desk import asks_for_words
+from exgate.agent.asking import asks_for_words
 from exgate.perception import Perception, Searcher
 from exgate.scenarios.files.format import PerceptionSection
 from exgate.scenarios.files.loader import MODEL, Scenario

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from exgate.agent.asking.desk import asks_for_words
+from exgate.agent.asking import asks_for_words
 from exgate.scenarios.files.loader import Scenario
 from exgate.scenarios.worlds.contract import Adapter
 from exgate.scenarios.worlds.grid import GridWorld

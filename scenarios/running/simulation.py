@@ -1,13 +1,14 @@
 """Runs a scenario's agent in its world."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from exgate.agent import Agent, Eyes
 from exgate.agent.trace.records import Record, end_record, header_record, tick_record
+from exgate.agent.trace.writing import Observer
 from exgate.errors import ExgateError, InputError, RunError
 from exgate.scenarios.files.loader import Scenario, blaming
 from exgate.scenarios.running.equipment import Equipment
@@ -20,9 +21,6 @@ from exgate.scenarios.running.watching import Watch
 from exgate.scenarios.worlds.base import NoPicturesError
 from exgate.scenarios.worlds.contract import Adapter, Episode, guarding
 from exgate.symbolic import Engine
-
-Observer: TypeAlias = Callable[[Record], None]
-"""Is given each record of the trace as it is made."""
 
 
 class Simulation:

@@ -3,7 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from exgate.agent.trace.reading import Memory, read_trace
+from exgate.agent.trace.memory import Memory
+from exgate.agent.trace.reading import read_trace
 from exgate.agent.trace.records import PART_NAME, as_line, header_record, tick_record
 from exgate.agent.trace.stretch import read_stretch
 from exgate.agent.trace.thumbnails import decode_thumbnail

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from exgate.agent.trace.writing import trace_file
 from exgate.errors import InputError
 from exgate.scenarios import load_scenario
-from exgate.scenarios.running.trace_file import trace_file
 from tests.caps import full_disk
 
 

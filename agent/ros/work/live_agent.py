@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -11,10 +10,10 @@ from exgate.agent.intake import FactData
 from exgate.agent.ros.parameters import Parameters
 from exgate.agent.ros.work.health import Health
 from exgate.agent.ros.work.inbox import Inbox
-from exgate.agent.ros.work.live_trace import LiveTrace
 from exgate.agent.ros.work.sight import Answer, Model
 from exgate.agent.ros.work.surroundings import Stopwatch, pose_fact
 from exgate.agent.tick import Agent, Tick
+from exgate.agent.trace.live import LiveTrace
 from exgate.errors import ExgateError, InputError
 from exgate.perception import Percept, Searcher
 from exgate.perception.language import Language
@@ -50,7 +49,7 @@ class LiveAgent:
         self._untraced: tuple[Tick, Any, dict[str, Any]] | None = None
         self.trace = None
         if parameters.trace:
-            self.trace = LiveTrace(self.agent, Path(parameters.trace), name, parameters.trace_megabytes * 1e6)
+            self.trace = LiveTrace(self.agent, parameters.trace, name, parameters.trace_megabytes)
 
     def step(self, model: Model, picture: Any, now: int, age: float, parameters: Parameters) -> tuple[Answer, Tick]:
         """`now` is ROS time in nanoseconds, and `age` the picture's in seconds. Follow it with `write_trace`."""
@@ -82,12 +81,10 @@ class LiveAgent:
         """Keeps working memory. If that does not fit the new rules, nothing changes."""
         with self._lock:
             self._write_trace()
-            self.agent.reload(program)
-            if self.trace:
-                try:
-                    self.trace.rules_changed()
-                except OSError as error:
-                    self._give_up_trace(error)
+            try:
+                (self.trace or self.agent).reload(program)
+            except OSError as error:
+                self._give_up_trace(error)
 
     def close(self) -> None:
         self._consultant.close()

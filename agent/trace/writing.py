@@ -1,36 +1,26 @@
-"""Where a run's trace goes, and how it gets there."""
+"""Writes the trace of a run that ends: whole, or not at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
+from typing import TypeAlias
 
 from exgate.agent.trace.reading import is_trace
-from exgate.agent.trace.records import FILE_NAME, as_line
+from exgate.agent.trace.records import FILE_NAME, Record, as_line
 from exgate.atomic import replacing
 from exgate.errors import ExgateError, InputError, Location
-from exgate.scenarios.files.finding import runs_folder
-from exgate.scenarios.running.simulation import Observer
 
-
-def new_run_folder(scenario: str, seed: int) -> Path:
-    """Makes runs/NAME-seedN, with a number after it if that is taken."""
-    for number in count(1):
-        folder = runs_folder(scenario, f"seed{seed}" if number == 1 else f"seed{seed}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return folder
+Observer: TypeAlias = Callable[[Record], None]
+"""Is given each record of the trace as it is made."""
 
 
 @contextmanager
-def trace_file(folder: Path) -> Iterator[Observer]:
+def trace_file(folder: str | Path) -> Iterator[Observer]:
     """An observer that writes folder/trace.jsonl atomically. A run that breaks keeps its trace.
 
     So does one that is interrupted, unless that would replace an earlier trace.
     """
+    folder = Path(folder)
     path = folder / FILE_NAME
     if folder.is_file():
         raise InputError("this is a file. Give a folder for the trace.", Location(str(folder)))
