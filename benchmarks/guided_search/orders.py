@@ -1,12 +1,12 @@
 """Plays every order of glimpses over the same scenes, windows and confirmation test, and keeps what each met."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 import numpy as np
 
 from exgate.perception.runtime.decision import log_odds
-from exgate.perception.runtime.signals import Scores
 from exgate.perception.search.boxes import overlap, points_at
 from exgate.perception.search.priority import Scan, blend, fixated, pop_out
 from exgate.perception.search.searcher import BALANCE
@@ -64,7 +64,7 @@ class Seen:
     def masked(self, places):
         if new := [place for place in places if place not in self.known]:
             read = self.sight.glimpse(new, [], gates=False)
-            scores = Scores(tuple(self.cues), read.uncued, read.likeness, read.gated)
+            scores = replace(read, cues=tuple(self.cues))
             odds = log_odds(self.card.masked.window, self.sight.signals(new, scores, gates=False))
             self.known |= zip(new, odds, strict=True)
         return np.array([self.known[place] for place in places])

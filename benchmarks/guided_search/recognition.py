@@ -4,8 +4,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 
 from benchmarks.guided_search.tables import shown
+from exgate.perception.data.resampling import resampled
 from exgate.perception.evaluation.metrics import bootstrap
-from exgate.perception.search.boxes import around, cut
+from exgate.perception.search.boxes import around
 from exgate.perception.search.guide import cell_centres
 
 SHARE = 0.5  # of the scene's width and height
@@ -28,7 +29,9 @@ def recognise(searcher, saliency, scenes):
         half = size * SHARE / 2
         boxes = {name: around(middle.clip(half, size - half), 2 * half) for name, middle in middles.items()}
         boxes["whole scene"] = np.array([0, 0, *size])
-        scores = eyes.scores(np.stack([cut(sight.image, box, (eyes.card.side,) * 2) for box in boxes.values()])).uncued
+        scores = eyes.scores(
+            np.stack([resampled(sight.image, (eyes.card.side,) * 2, box) for box in boxes.values()])
+        ).uncued
         scores[:, np.array(eyes.classes) == eyes.card.background] = -np.inf
         right.append(np.isin(scores.argmax(1), scene.labels))
     right = dict(zip(boxes, np.array(right, float).T, strict=True))

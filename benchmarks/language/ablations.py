@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from exgate.commands.language_options import interval
+from exgate.perception.data.annotations import in_split
 from exgate.perception.evaluation.metrics import bootstrap
 from exgate.perception.language import Answerer, Captioner
 from exgate.perception.language.answering import evaluate as answering
 from exgate.perception.language.captioning import evaluate as captioning
 from exgate.perception.language.captioning.metrics import bleu, bleu_counts
 from exgate.perception.language.cards import AnswerRecipe, CaptionRecipe
-from exgate.perception.language.tables import in_split, read_captions, read_questions
+from exgate.perception.language.tables import read_captions, read_questions
 from exgate.perception.language.words import split_words
 
 ONE_MORE_EPOCH = {"start_from": "flickr8k", "epochs": 1, "rate": 0.002, "seed": 1}
@@ -49,9 +50,9 @@ questions = cache(lambda: read_questions(data / "daquar"))
 
 def measure_captioner(name, choices):
     if choices and not (work / name).exists():
-        from exgate.perception.language.captioning.fit import fit
+        from exgate.perception.language import fit_captioner
 
-        fit(captions(), work / name, CaptionRecipe(**choices), cache=work / "cache")
+        fit_captioner(captions(), work / name, CaptionRecipe(**choices), cache=work / "cache")
     report = captioning.evaluate(Captioner.load(choices and work / name, threads=1), captions(), cache=work / "cache")
     counts = [
         bleu_counts(split_words(report.captions[str(one.file)]), [text.words for text in one.texts])
@@ -62,9 +63,9 @@ def measure_captioner(name, choices):
 
 def measure_answerer(name, choices):
     if choices and not (work / name).exists():
-        from exgate.perception.language.answering.fit import fit
+        from exgate.perception.language import fit_answerer
 
-        fit(questions(), work / name, AnswerRecipe(**choices), cache=work / "cache")
+        fit_answerer(questions(), work / name, AnswerRecipe(**choices), cache=work / "cache")
     report = answering.evaluate(Answerer.load(choices and work / name, threads=1), questions(), cache=work / "cache")
     tested = enumerate(in_split(questions(), "test"))
     pictures = [row for row, one in tested for text in one.texts if len(text.answers) == 1]

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from exgate.commands.language_options import interval
+from exgate.perception.data.annotations import in_split
 from exgate.perception.evaluation.metrics import proportion
 from exgate.perception.language import Answerer, Captioner
 from exgate.perception.language.captioning.metrics import bleu, bleu_counts
 from exgate.perception.language.features.store import Store
-from exgate.perception.language.tables import in_split, read_captions, read_questions
+from exgate.perception.language.tables import read_captions, read_questions
 
 PICTURES = 300
 THINGS = {

@@ -52,9 +52,9 @@ def main(data, work, *names):
     table, work, models = read_fixations(data), Path(work), {}
     for name in names or RECIPES:
         if not (work / name).exists():
-            from exgate.perception.saliency.training.fit import fit
+            from exgate.perception.saliency import fit_saliency
 
-            fit(table, work / name, RECIPES[name], cache=work / "cache")
+            fit_saliency(table, work / name, RECIPES[name], cache=work / "cache")
         models[name] = Remembered.load(work / name, threads=1)
         print(f"{name}: validation {models[name].card.validation}", flush=True)
     if set(AVERAGED) <= models.keys():

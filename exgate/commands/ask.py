@@ -10,7 +10,8 @@ from typer import Argument, Option
 from exgate.commands import language_options as options
 from exgate.commands.groups import group_with_default
 from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.errors import InputError, Location, require_extra
+from exgate.commands.training import Cache, Device, Force, Images, Out, Split, fit_to_table, showing
+from exgate.errors import InputError, Location
 
 Table = Annotated[
     Path, Argument(help="A CSV file with the columns image, question and answer, or a folder with a questions.csv.")
@@ -32,8 +33,8 @@ def answer(
     draw: Annotated[Path | None, Option(help="A .png file that shows where each hop looked.")] = None,
     region: options.Region = None,
     cue: options.Cue = None,
-    device: options.Device = None,
-    force: options.Force = False,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print the answer, or unknown, and then the likeliest answers. This is what runs when no command is named."""
@@ -61,7 +62,7 @@ def answer(
 @ask.command()
 def fit(
     data: Table,
-    out: options.Out,
+    out: Out,
     encoder: Literal["lstm", "cnn"] | None = None,
     hops: Annotated[int | None, Option(help="How many times it looks.")] = None,
     refine: Annotated[Literal["question", "picture"] | None, Option(help="What a hop changes for the next.")] = None,
@@ -76,26 +77,19 @@ def fit(
     rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
     dropout: float | None = None,
     seed: int = 0,
-    images: options.Images = None,
-    cache: options.Cache = None,
-    device: options.Device = None,
-    force: options.Force = False,
+    images: Images = None,
+    cache: Cache = None,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train an answerer. After a kill, the same command goes on where it stopped."""
-    given = dict(locals())
-    require_extra("train", "torch", "timm", "onnx")
-    from exgate.perception.language.cards import AnswerRecipe
+    from exgate.perception import language
     from exgate.perception.language.tables import read_questions
 
-    recipe = AnswerRecipe(**{name: given[name] for name in AnswerRecipe.model_fields if given[name] is not None})
-    examples = read_questions(data, images)  # before PyTorch loads, so that a mistake is told at once
-    from exgate.perception.language.answering.fit import fit as fit_model
-
-    with options.showing_stages() as progress:
-        card = fit_model(examples, out, recipe, cache=cache, overwrite=force, device=device, progress=progress)
+    _, card = fit_to_table(locals(), language.AnswerRecipe, read_questions, lambda: language.fit_answerer)
     if as_json:
-        print_json({"model": str(out)} | card.model_dump(mode="json", include={"recipe", "encoding", "validation"}))
+        print_json(options.fit_record(out, card))
         return
     print_text(f"Saved {out}: {len(card.words):,} words, {len(card.answers):,} answers.")
     print_text("On {questions:.0f} held-out questions: {accuracy:.1%} right.".format_map(card.validation))
@@ -105,11 +99,11 @@ def fit(
 def measure(
     data: Table,
     model: options.Model = None,
-    split: options.Split = None,
+    split: Split = None,
     sure: Sure = 0.5,
-    images: options.Images = None,
-    cache: options.Cache = None,
-    device: options.Device = None,
+    images: Images = None,
+    cache: Cache = None,
+    device: Device = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give the accuracy on questions with one right answer, and how far the confidence can be trusted."""
@@ -118,7 +112,7 @@ def measure(
     from exgate.perception.language.tables import read_questions
 
     answerer, examples = Answerer.load(model, device=device), read_questions(data, images)
-    with options.showing_stages() as progress:
+    with showing() as progress:
         report = evaluate(answerer, examples, split=split, sure=sure, cache=cache, progress=progress)
     if as_json:
         print_json({name: value for name, value in asdict(report).items() if name != "right"})

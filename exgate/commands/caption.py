@@ -10,7 +10,8 @@ from typer import Argument, Option
 from exgate.commands import language_options as options
 from exgate.commands.groups import group_with_default
 from exgate.commands.output import JsonOption, print_error, print_json, print_text
-from exgate.errors import InputError, require_extra
+from exgate.commands.training import Cache, Device, Force, Images, Out, Split, fit_to_table, showing
+from exgate.errors import InputError
 
 TITLES = {"bleu1": "BLEU-1", "bleu2": "BLEU-2", "bleu3": "BLEU-3", "bleu4": "BLEU-4", "cider": "CIDEr-D"}
 
@@ -32,19 +33,18 @@ def describe(
     region: options.Region = None,
     cue: options.Cue = None,
     beams: Beams = 5,
-    device: options.Device = None,
-    force: options.Force = False,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print each picture's caption. This is what runs when no command is named."""
-    from exgate.perception.data.pictures import gather_pictures
+    from exgate.perception.data.outputs import OVERLAY_SUFFIX, gather_originals, name_outputs
     from exgate.perception.language import Captioner
     from exgate.perception.language.drawing import save_drawing
     from exgate.perception.language.features.familiarity import UNFAMILIAR
-    from exgate.perception.saliency.map_folder import OVERLAY_SUFFIX, plan_files
 
-    found = [path for path in gather_pictures(pictures) if path in pictures or not path.name.endswith(OVERLAY_SUFFIX)]
-    drawings = {plan.picture: plan.overlay for plan in plan_files(found, draw, overwrite=force)} if draw else {}
+    found = gather_originals(pictures)
+    drawings = name_outputs(found, draw, [OVERLAY_SUFFIX], overwrite=force) if draw else {}
     captioner = Captioner.load(model, device=device)
     captioner.require_known(cue)
     failed = False
@@ -55,9 +55,9 @@ def describe(
             continue
         line = {"picture": str(path), "caption": told.text, "confidence": round(told.confidence, 4)}
         line["familiar"] = told.familiar
-        if path in drawings:
-            save_drawing(drawings[path], path, region, told.words, told.attention)
-            line["drawing"] = str(drawings[path])
+        for drawing in drawings.get(path, ()):
+            save_drawing(drawing, path, region, told.words, told.attention)
+            line["drawing"] = str(drawing)
         if as_json:
             print_json(line)
         else:
@@ -69,7 +69,7 @@ def describe(
 @caption.command()
 def fit(
     data: Table,
-    out: options.Out,
+    out: Out,
     attention: Literal["soft", "hard", "uniform"] = "soft",
     scoring: Literal["additive", "bilinear"] = "additive",
     start_from: Annotated[str | None, Option(help="A captioner to go on from, such as flickr8k.")] = None,
@@ -84,26 +84,19 @@ def fit(
     penalty: Annotated[float | None, Option(help="The weight of soft attention's doubly stochastic penalty.")] = None,
     entropy: Annotated[float | None, Option(help="The weight of hard attention's entropy term.")] = None,
     seed: int = 0,
-    images: options.Images = None,
-    cache: options.Cache = None,
-    device: options.Device = None,
-    force: options.Force = False,
+    images: Images = None,
+    cache: Cache = None,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train a captioner. After a kill, the same command goes on where it stopped."""
-    given = dict(locals())
-    require_extra("train", "torch", "timm", "onnx")
-    from exgate.perception.language.cards import CaptionRecipe
+    from exgate.perception import language
     from exgate.perception.language.tables import read_captions
 
-    recipe = CaptionRecipe(**{name: given[name] for name in CaptionRecipe.model_fields if given[name] is not None})
-    examples = read_captions(data, images)  # before PyTorch loads, so that a mistake is told at once
-    from exgate.perception.language.captioning.fit import fit as fit_model
-
-    with options.showing_stages() as progress:
-        card = fit_model(examples, out, recipe, cache=cache, overwrite=force, device=device, progress=progress)
+    _, card = fit_to_table(locals(), language.CaptionRecipe, read_captions, lambda: language.fit_captioner)
     if as_json:
-        print_json({"model": str(out)} | card.model_dump(mode="json", include={"recipe", "encoding", "validation"}))
+        print_json(options.fit_record(out, card))
         return
     print_text(f"Saved {out}: {attention} attention, {len(card.words):,} words.")
     print_text("On {pictures:.0f} held-out pictures: perplexity {perplexity:.1f}.".format_map(card.validation))
@@ -113,11 +106,11 @@ def fit(
 def measure(
     data: Table,
     model: options.Model = None,
-    split: options.Split = None,
+    split: Split = None,
     beams: Beams = 5,
-    images: options.Images = None,
-    cache: options.Cache = None,
-    device: options.Device = None,
+    images: Images = None,
+    cache: Cache = None,
+    device: Device = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give BLEU and CIDEr-D, beside the scores that shuffled pictures get."""
@@ -126,7 +119,7 @@ def measure(
     from exgate.perception.language.tables import read_captions
 
     captioner, examples = Captioner.load(model, device=device), read_captions(data, images)
-    with options.showing_stages() as progress:
+    with showing() as progress:
         report = evaluate(captioner, examples, split=split, beams=beams, cache=cache, progress=progress)
     if as_json:
         print_json(asdict(report))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from exgate.commands.fit import STAGES
 from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.commands.progress import progress_bar
+from exgate.commands.training import Device, Flip, Force, chosen, showing
 from exgate.errors import InputError, require_extra
 
 app = typer.Typer()
@@ -43,10 +43,10 @@ def guide(
     categories: Annotated[Path | None, Option(help="For a new model: a file of each category's classes.")] = None,
     gates: Annotated[bool | None, Option(help="For a new model: train gates. Default: yes.")] = None,
     gate_pictures: Annotated[int | None, Option(help="For a new model: how many its gates learn from.")] = None,
-    flip: Annotated[bool, Option(help="Train on mirrored pictures too.")] = True,
+    flip: Flip = True,
     seed: int = 0,
-    device: Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the model that is in --out.")] = False,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Teach a model where to look, for `exgate see --search`. After a kill, the same command goes on."""
@@ -57,22 +57,15 @@ def guide(
     require_extra("train", "torch", "timm", "onnx", "scipy")
     from exgate.perception import Lesson, Recipe
 
-    lesson = Lesson(**{name: options.pop(name) for name in Lesson.model_fields if name in options})
-    recipe = Recipe(**{name: options[name] for name in Recipe.model_fields if name in options})
+    lesson = chosen(Lesson, options)
+    recipe = chosen(Recipe, options | {"false_alarms": None})  # that rate is the guide's, of whole scenes
     started = time.monotonic()
     dataset = lesson.read(data, categories)
     from exgate.perception import fit_guide
 
-    with progress_bar() as show:
+    with showing(GUIDE_STAGES) as progress:
         card = fit_guide(
-            dataset,
-            out,
-            lesson,
-            model=model,
-            recipe=recipe,
-            overwrite=force,
-            device=device,
-            progress=lambda stage, done, total: show(GUIDE_STAGES[stage], done, total),
+            dataset, out, lesson, model=model, recipe=recipe, overwrite=force, device=device, progress=progress
         )
     seconds, training = round(time.monotonic() - started, 1), card.training
     if as_json:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from exgate.commands.progress import progress_bar
-
 if TYPE_CHECKING:
     from exgate.perception.evaluation.metrics import Estimate
-
-STAGES = {"features": "Computing features", "network": "Training", "saving": "Saving", "scoring": "Scoring"}
+    from exgate.perception.language.cards import Card
 
 Model = Annotated[str | None, Option(help="A model's folder. Default: the shipped one.")]
 Region = Annotated[
@@ -22,24 +17,14 @@ Region = Annotated[
     Option(metavar="LEFT TOP RIGHT BOTTOM", help="Look only at this part, in pixels."),
 ]
 Cue = Annotated[list[str] | None, Option(help="A word to attend to. It can make the model see what is not there.")]
-Device = Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")]
-Force = Annotated[bool, Option("--force", help="Replace what is there.")]
-Out = Annotated[Path, Option(help="The folder to save the model in.")]
 Backbone = Annotated[str | None, Option(help="A name on the Hugging Face hub, or a folder. Default: DINOv2-small.")]
 Side = Annotated[int | None, Option(help="Pictures are resized to this many pixels each way. Default: 154.")]
 Int8 = Annotated[bool, Option(help="Run the backbone in 8 bits, if its features stay close to the exact ones.")]
 Grid = Annotated[int | None, Option(help="Attention chooses among this many cells each way.")]
-Images = Annotated[Path | None, Option(help="The pictures' folder. Default: the table's, or images/ there.")]
-Cache = Annotated[Path | None, Option(help="A folder that keeps the backbone's features for later commands.")]
-Split = Annotated[Literal["train", "val", "test", "all"] | None, Option(help="Default: test, else val, else all.")]
 
 
-@contextmanager
-def showing_stages() -> Iterator[Callable[[str, int, int], None]]:
-    with progress_bar() as show:
-        yield lambda stage, done, total: show(
-            " ".join([STAGES[stage.split("-")[0]], *stage.split("-")[1:]]), done, total
-        )
+def fit_record(out: Path, card: Card) -> dict[str, object]:
+    return {"model": str(out)} | card.model_dump(mode="json", include={"recipe", "encoding", "validation"})
 
 
 def interval(estimate: Estimate | None, scale: float = 1, decimals: int = 1) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from exgate.atomic import replacing
+from exgate.perception.data.outputs import save_png
 from exgate.perception.data.pictures import Frame, Picture
-from exgate.perception.language.reader import Region, crop
+from exgate.perception.data.regions import Region, crop
 from exgate.perception.runtime.signals import Floats
 
 PANEL = 224  # pixels
@@ -36,9 +36,7 @@ def draw_attention(picture: Picture, labels: Sequence[str], attention: Floats) -
 
 
 def save_drawing(path: Path, frame: Frame, region: Region | None, labels: Sequence[str], attention: Floats) -> None:
-    drawing = draw_attention(crop(frame, region), labels, attention)
-    with replacing(path) as file:
-        drawing.save(file, "PNG", compress_level=1)
+    save_png(path, draw_attention(crop(frame, region), labels, attention))
 
 
 def _lit(plain: Image.Image, weights: Floats) -> Image.Image:

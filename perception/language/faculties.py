@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from exgate.perception.data.pictures import Frame, Picture
+from exgate.perception.data.regions import Region
 from exgate.perception.language.answering.answerer import SURE, Answer, Answerer
 from exgate.perception.language.captioning.captioner import Caption, Captioner
 from exgate.perception.language.cards import Encoding
 from exgate.perception.language.features.encoder import Encoder, grid_of
-from exgate.perception.language.reader import Region
 from exgate.perception.runtime.perception import Perception
 from exgate.perception.runtime.signals import Floats
 

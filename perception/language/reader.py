@@ -10,7 +10,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from exgate.errors import InputError, Location, suggest
-from exgate.perception.data.pictures import Frame, Picture, read_picture
+from exgate.perception.data.pictures import Frame, Picture
+from exgate.perception.data.regions import Region, crop
+from exgate.perception.data.resampling import resampled
 from exgate.perception.language.cards import AnswerCard, CaptionCard
 from exgate.perception.language.features.encoder import Encoder, grid_of
 from exgate.perception.language.words import split_words
@@ -18,11 +20,9 @@ from exgate.perception.runtime.card import parse_card
 from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE, find_model
 from exgate.perception.runtime.onnx_network import OnnxGraph
-from exgate.perception.runtime.resize import prepare
 from exgate.perception.runtime.signals import Flags, Floats
 
 AnyCard = TypeVar("AnyCard", CaptionCard, AnswerCard)
-Region = Sequence[float]
 Cue = str | Sequence[str] | None
 
 STRENGTH = 1.0
@@ -57,7 +57,7 @@ class Reader(Generic[AnyCard]):
         return cls(find_model(model or cls.shipped, cls.shelf), threads, device)
 
     def prepare(self, frame: Frame, region: Region | None = None) -> Picture:
-        return prepare(crop(frame, region), self.card.encoding.side)
+        return resampled(crop(frame, region), (self.card.encoding.side,) * 2)
 
     def grid(self, frame: Frame, region: Region | None = None) -> Floats:
         """(1 + cells, channels): the costly part of a caption or an answer."""
@@ -88,21 +88,6 @@ class Reader(Generic[AnyCard]):
 
     def _squares(self, attention: Floats) -> Floats:
         return attention.reshape(len(attention), self.card.recipe.grid, self.card.recipe.grid)
-
-
-def crop(frame: Frame, region: Region | None) -> Picture:
-    """region: left, top, right and bottom, in pixels. What lies outside the picture is left out."""
-    picture = read_picture(frame)
-    if region is None:
-        return picture
-    if len(region) != 4 or not all(map(math.isfinite, region)) or region[0] >= region[2] or region[1] >= region[3]:
-        raise InputError(f"a region is left, top, right and bottom, in that order and in pixels, not {list(region)}.")
-    left, top = (max(0, math.floor(edge)) for edge in region[:2])
-    right, bottom = (max(0, math.ceil(edge)) for edge in region[2:])
-    if not (part := picture[top:bottom, left:right]).size:
-        height, width = picture.shape[:2]
-        raise InputError(f"the region {list(region)} lies outside the picture, which is {width} by {height} pixels.")
-    return part
 
 
 def _words_of(cue: Cue) -> set[str]:

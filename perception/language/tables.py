@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from exgate.errors import InputError, Location
+from exgate.perception.data.annotations import find_table, in_split, split_of
 from exgate.perception.data.layouts.label_table import locate
-from exgate.perception.data.listing import split_named
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.data.tables import COLUMNS, Columns, Row, read_table, tidy
 from exgate.perception.language.words import split_words
@@ -50,16 +49,12 @@ class Example:
 
 def read_captions(data: str | os.PathLike[str], images: str | os.PathLike[str] | None = None) -> list[Example]:
     """`data` is the table, or a folder with a captions.csv. Pictures are in `images`, beside it, or in images/."""
-    return _read(Path(data).expanduser(), images, "caption")
+    return _read(data, images, "caption")
 
 
 def read_questions(data: str | os.PathLike[str], images: str | os.PathLike[str] | None = None) -> list[Example]:
     """As `read_captions`, for a questions.csv. Commas part several answers to one question."""
-    return _read(Path(data).expanduser(), images, "question", "answer")
-
-
-def in_split(examples: Sequence[Example], split: str) -> list[Example]:
-    return [example for example in examples if example.split == split]
+    return _read(data, images, "question", "answer")
 
 
 def held_out(examples: Sequence[Example], seed: int, fold: int = 0) -> list[bool]:
@@ -71,38 +66,21 @@ def held_out(examples: Sequence[Example], seed: int, fold: int = 0) -> list[bool
     return [bool(place % FOLDS == fold % FOLDS) for place in np.random.default_rng(seed).permutation(count)]
 
 
-def to_measure(examples: Sequence[Example], split: str | None, trained_on: Sequence[int]) -> tuple[str, list[Example]]:
-    """The split's name and its pictures. Those that the model was trained on count only when `train` is asked for."""
-    splits = {example.split for example in examples}
-    split = split or next((name for name in ("test", "val") if name in splits), "all")
-    chosen = list(examples) if split == "all" else in_split(examples, split)
-    if not chosen:
-        raise InputError(f"the table has no {split} split. It has: {', '.join(sorted(splits))}.")
-    seen = set() if split == "train" else set(trained_on)
-    if not (fresh := [example for example in chosen if example.fingerprint not in seen]):
-        raise InputError("the model was trained on all these pictures. Give others, or ask for `--split train`.")
-    return split, fresh
-
-
 def shuffled(items: Sequence[Item]) -> list[Item]:
     """Each in another's place, the same way every time."""
     order = np.random.default_rng(0).permutation(len(items))
     return [items[other] for other in np.roll(order, 1)[order.argsort()]]
 
 
-def _read(path: Path, images: str | os.PathLike[str] | None, *columns: str) -> list[Example]:
-    path = path / f"{columns[0]}s.csv" if path.is_dir() else path
-    if not path.is_file():
-        raise InputError(f"no such table of {columns[0]}s.", Location(str(path)))
-    folders = [path.parent, path.parent / "images"] if images is None else [Path(images).expanduser()]
+def _read(data: str | os.PathLike[str], images: str | os.PathLike[str] | None, *columns: str) -> list[Example]:
+    path, folders = find_table(data, images, f"{columns[0]}s")
     known = {column: TEXT_COLUMNS[column] for column in ("image", "split", *columns)}
     by_name: dict[str, Example] = {}
     by_content: dict[int, Example] = {}
     for row in read_table(path, "image", *columns, known=known):
         if missing := [column for column, cell in row.cells.items() if not cell]:
             raise InputError(f"this row has no {missing[0]}. Fill it in, or remove the row.", row.where)
-        if (split := split_named(row.cells.get("split", "train"))) is None:
-            raise InputError(f"'{row.cells['split']}' is not a split. Write train, val or test.", row.where)
+        split = split_of(row)
         if (name := row.cells["image"]) not in by_name:
             file = locate(name, folders, row.where)
             content = file.fingerprint()

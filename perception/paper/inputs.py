@@ -9,7 +9,7 @@ from torch import Tensor
 
 from exgate.errors import InputError
 from exgate.perception.data.datasets import Dataset
-from exgate.perception.data.pictures import Picture
+from exgate.perception.data.resampling import resampled
 from exgate.perception.data.splits import Split, choose_validation
 from exgate.perception.paper.network import SIDE
 
@@ -86,10 +86,6 @@ def _grey(split: Split) -> Tensor:
     """(count, 1024) grey levels from 0 to 255."""
     pictures = split.pictures
     if not isinstance(pictures, np.ndarray) or pictures.shape[1:3] != (SIDE, SIDE):
-        pictures = np.stack([_small(picture) for picture in pictures])
+        pictures = np.stack([resampled(picture, (SIDE, SIDE)) for picture in pictures])
     grey = Image.fromarray(pictures.reshape(len(pictures), SIDE * SIDE, 3)).convert("L")
     return torch.from_numpy(np.array(grey, dtype=np.float32))
-
-
-def _small(picture: Picture) -> Picture:
-    return np.asarray(Image.fromarray(picture).resize((SIDE, SIDE), Image.Resampling.BICUBIC))

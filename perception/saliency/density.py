@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from exgate.perception.saliency.resize import Size
+from exgate.perception.saliency.sizes import Size
 
 Map = NDArray[np.float64]
 Pixels = tuple[NDArray[np.intp], NDArray[np.intp]]

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,13 @@ from numpy.typing import NDArray
 from PIL import ExifTags
 
 from exgate.errors import InputError, Location
+from exgate.perception.data.annotations import find_table, in_split, split_of
 from exgate.perception.data.layouts.label_table import locate
-from exgate.perception.data.listing import split_named
 from exgate.perception.data.pictures import open_picture
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.data.tables import COLUMNS, Columns, Row, read_table
-from exgate.perception.saliency.resize import Size
+from exgate.perception.saliency.sizes import Size
 
-TABLE_FILE = "fixations.csv"
 SPLITS_FILE = "splits.csv"
 FIXATION_COLUMNS: Columns = {
     "image": (*COLUMNS["image"], "stimulus"),
@@ -44,7 +44,11 @@ class Viewing:
     """(fixations, 2): y and x, with 0 at the centre of the first pixel."""
     subjects: NDArray[np.intp]
     """(fixations,): equal for those of one viewer."""
-    split: str | None = None
+    split: str = "train"
+
+    @cached_property
+    def fingerprint(self) -> int:
+        return self.file.fingerprint()
 
     @property
     def shares(self) -> NDArray[np.float64]:
@@ -57,18 +61,14 @@ class FixationTable:
     viewings: list[Viewing]
     notes: list[str]
 
-    def split(self, name: str | None) -> list[Viewing]:
-        return [viewing for viewing in self.viewings if viewing.split == name]
+    def split(self, name: str) -> list[Viewing]:
+        return in_split(self.viewings, name)
 
 
 def read_fixations(data: str | os.PathLike[str], images: str | os.PathLike[str] | None = None) -> FixationTable:
     """`data` is the table, or a folder with a fixations.csv. Pictures are in `images`, beside it, or in images/."""
-    path = Path(data).expanduser()
-    path = path / TABLE_FILE if path.is_dir() else path
-    if not path.is_file():
-        raise InputError("no such table of fixations.", Location(str(path)))
+    path, folders = find_table(data, images, "fixations")
     rows = read_table(path, "image", "x", "y", known=FIXATION_COLUMNS)
-    folders = [path.parent, path.parent / "images"] if images is None else [Path(images).expanduser()]
     by_picture = _by_picture(rows, folders)
     splits = _splits(by_picture, path, folders)
     _refuse_ambiguous_commas(rows)
@@ -81,7 +81,7 @@ def read_fixations(data: str | os.PathLike[str], images: str | os.PathLike[str] 
         subjects = np.unique([row.cells.get("subject", "") for row in own], return_inverse=True)[1]
         if inside.any():
             points = points[inside].clip(0, np.subtract(size, 1))
-            viewings.append(Viewing(file, size, points, subjects[inside], splits.get(file)))
+            viewings.append(Viewing(file, size, points, subjects[inside], splits.get(file, "train")))
     outside = len(rows) - lost - sum(len(viewing.points) for viewing in viewings)
     _check_units(viewings, outside, len(rows) - lost, Location(str(path)))
     reasons = {"with no position": lost, "outside their picture": outside}
@@ -110,9 +110,8 @@ def _splits(by_picture: dict[PictureFile, list[Row]], path: Path, folders: list[
         listed = _by_picture(read_table(beside, "image", "split"), folders)
     splits: dict[PictureFile, str] = {}
     for file, rows in listed.items():
-        for cell, row in {row.cells["split"]: row for row in rows}.items():
-            if (split := split_named(cell)) is None:
-                raise InputError(f"'{cell}' is not a split. Write train, val or test.", row.where)
+        for row in {row.cells["split"]: row for row in rows}.values():
+            split = split_of(row)
             if splits.setdefault(file, split) != split:
                 raise InputError(f"{file.path.name} is in both {splits[file]} and {split}. Choose one.", row.where)
     for file, rows in by_picture.items():

@@ -8,12 +8,13 @@ import numpy as np
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Frame, read_picture
+from exgate.perception.data.resampling import resampled
 from exgate.perception.runtime.card import parse_card
 from exgate.perception.runtime.folder import CARD_FILE, SHIPPED, find_model
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.signals import Floats
 from exgate.perception.saliency.card import Card
-from exgate.perception.saliency.resize import Size, as_density, resized, shape_like
+from exgate.perception.saliency.sizes import Size, as_density, shape_like
 
 DEFAULT_MODEL = "osie"
 SHELF = SHIPPED / "saliency"
@@ -42,5 +43,5 @@ class Saliency:
         seen = self.card.size
         if self.card.any_shape:
             seen = shape_like(width / height, seen[0] * seen[1])
-        [log_density] = self._graph.run(pictures=resized(picture, seen)[None])
+        [log_density] = self._graph.run(pictures=resampled(picture, seen[::-1])[None])
         return as_density(np.exp(log_density[0]), size or (height, width))

@@ -1,9 +1,7 @@
 """Boxes as arrays of left, top, right and bottom."""
 
 import numpy as np
-from PIL import Image
 
-from exgate.perception.data.pictures import Picture
 from exgate.perception.runtime.signals import Flags, Floats
 
 
@@ -44,8 +42,3 @@ def widened(boxes: Floats, context: float, width: int, height: int) -> Floats:
     """With a margin on each side of `context` times the box's mean side."""
     extents = sizes(boxes)
     return within(around(centres(boxes), extents + 2 * context * extents.mean(-1, keepdims=True)), width, height)
-
-
-def cut(image: Image.Image, box: Floats, size: tuple[int, int]) -> Picture:
-    """The box, resampled to a width and a height."""
-    return np.asarray(image.resize(size, Image.Resampling.BICUBIC, tuple(box.tolist()), reducing_gap=3.0))

@@ -2,15 +2,14 @@
 
 from itertools import count
 from pathlib import Path
-from typing import IO, cast
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from exgate.atomic import replacing
+from exgate.perception.data.outputs import save_png
 from exgate.perception.data.pictures import Frame, read_picture
 from exgate.perception.runtime.decision import sigmoid
-from exgate.perception.search.searcher import Search
+from exgate.perception.search.results import Search
 
 LONGEST_SIDE = 640
 FOUND, NOTICED, PASSED = "#3ddc5c", "#ffb020", "#ffffff"
@@ -19,11 +18,9 @@ DIMMEST = 0.12
 
 def save_drawing(frame: Frame, search: Search, folder: Path, name: str) -> Path:
     """As NAME.search.png, or with a number if that is taken: no file is replaced."""
-    folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"{name}{f'-{number}' if number > 1 else ''}.search.png" for number in count(1))
     path = next(path for path in paths if not path.exists())
-    with replacing(path) as file:
-        draw_search(frame, search).save(cast(IO[bytes], file), "PNG")
+    save_png(path, draw_search(frame, search))
     return path
 
 

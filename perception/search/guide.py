@@ -8,10 +8,11 @@ import numpy as np
 from PIL import Image
 
 from exgate.errors import InputError, Location
+from exgate.perception.data.resampling import resampled
 from exgate.perception.runtime.folder import GUIDE_GRAPH_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.signals import Floats
-from exgate.perception.search.boxes import around, cut, within
+from exgate.perception.search.boxes import around, within
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ class Guide:
     def survey(self, image: Image.Image, cues: Sequence[str] = ()) -> Survey:
         rows = [self._categories.index(cue) for cue in cues]
         settings = np.eye(len(self._categories) + 1, dtype=np.float32)[[-1, *rows], :-1]  # the first is no cue
-        scene = cut(image, np.array([0, 0, *image.size]), self._size)
-        odds, boxes = self._graph.run(scene=scene[None], cues=settings)
+        odds, boxes = self._graph.run(scene=resampled(image, self._size)[None], cues=settings)
         if odds.shape[1] != len(self._categories) + 1:
             raise InputError("this guide is for other categories. Restore it.", Location(str(self._path)))
         grid = odds.shape[2:]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exgate.perception.data.pictures import Picture
+from exgate.perception.data.resampling import resampled
 from exgate.perception.data.splits import Crop, LazyPictures, Split
 from exgate.perception.runtime.signals import Floats
 
@@ -21,6 +22,9 @@ class Scene:
     boxes: Floats
     size: tuple[int, int]
     """Its width and height."""
+
+    def squeezed(self, size: tuple[int, int]) -> Picture:
+        return resampled(self.read(), size)
 
     def mirrored(self) -> "Scene":
         boxes = self.boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [self.size[0], 0, self.size[0], 0]

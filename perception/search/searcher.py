@@ -1,9 +1,7 @@
 """`Searcher`: eyes that find things in a whole scene, and say where they are."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Self
@@ -13,17 +11,20 @@ from PIL import Image
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Channels, Frame, read_picture
+from exgate.perception.data.regions import Region, check_region
 from exgate.perception.percept import Percept
 from exgate.perception.runtime.card import Attention
-from exgate.perception.runtime.decision import checked_rate, log_odds, sigmoid, threshold_at
+from exgate.perception.runtime.decision import checked_rate
 from exgate.perception.runtime.folder import find_model
-from exgate.perception.runtime.perception import NOTICED, Perception, Runtime
+from exgate.perception.runtime.perception import Perception, Runtime
 from exgate.perception.runtime.signals import Flags, Floats, membership
 from exgate.perception.search.boxes import points_at
 from exgate.perception.search.card import GuideCard, read_guide_card
 from exgate.perception.search.glimpses import Sight
 from exgate.perception.search.guide import Guide
 from exgate.perception.search.priority import Salience, Scan, blend, fixated, pop_out
+from exgate.perception.search.results import Search
+from exgate.perception.search.verdicts import Verdict, examine, not_found
 
 if TYPE_CHECKING:
     from exgate.perception.saliency import Saliency
@@ -31,36 +32,6 @@ if TYPE_CHECKING:
 BUDGET = 16
 BALANCE = 0.1
 NOTICES = 2  # glimpses beyond the budget, for striking things that nobody asked about
-
-Box = tuple[float, float, float, float]
-
-
-@dataclass(frozen=True)
-class Glimpse:
-    """`probability` is that the box shows `category`. `cue` is None for a glimpse that saliency alone drew."""
-
-    box: Box
-    cue: str | None
-    category: str
-    guess: str
-    probability: float
-    confirmed: bool
-
-
-@dataclass(frozen=True)
-class Search:
-    """`priority` has a (rows, columns) map for each cue, or under None the map of a search with no cue."""
-
-    percepts: list[Percept]
-    glimpses: list[Glimpse]
-    priority: dict[str | None, Floats]
-
-
-@dataclass(frozen=True)
-class _Answer:
-    glimpse: Glimpse
-    percept: Percept
-    odds: float
 
 
 class Searcher:
@@ -117,7 +88,7 @@ class Searcher:
         frame: Frame,
         cue: str | Iterable[str] | None = None,
         *,
-        region: Sequence[float] | None = None,
+        region: Region | None = None,
         budget: int = BUDGET,
         balance: float = BALANCE,
         count: int | None = None,
@@ -140,7 +111,7 @@ class Searcher:
         frame: Frame,
         cue: str | Iterable[str] | None = None,
         *,
-        region: Sequence[float] | None = None,
+        region: Region | None = None,
         budget: int = BUDGET,
         balance: float = BALANCE,
         count: int | None = None,
@@ -148,7 +119,7 @@ class Searcher:
     ) -> Search:
         """As `see`, with the priority maps and every glimpse."""
         cues = [cue] if isinstance(cue, str) else list(dict.fromkeys(cue or ()))
-        check_search(region, budget, balance, count)
+        _check_limits(region, budget, balance, count)
         sight = self.sight(read_picture(frame, channels), cues)
         windows, salience = sight.survey.windows, self._salience(sight)
         allowed = points_at(windows, np.array((0, 0, *sight.image.size) if region is None else region, np.float32))
@@ -159,12 +130,11 @@ class Searcher:
             priority = blend(odds, salience.values, balance)
             search.priority[sought] = priority.reshape(sight.survey.grid)
             scan = Scan(windows, priority, allowed if balance == 1 else self._promising(odds, allowed, sought))
-            answers = self._follow(scan, sight, sought, budget, count)
-            search.glimpses.extend(answer.glimpse for answer in answers)
-            found = [answer.percept for answer in answers if answer.glimpse.confirmed]
-            search.percepts.extend(
-                found or [_not_found(answers, sought, unfinished=(odds[scan.remaining()] > 0).any())]
-            )
+            verdicts = self._follow(scan, sight, sought, budget, count)
+            search.glimpses.extend(verdict.glimpse for verdict in verdicts)
+            found = [verdict.percept for verdict in verdicts if verdict.glimpse.confirmed]
+            unfinished = bool((odds[scan.remaining()] > 0).any())
+            search.percepts.extend(found or [not_found(verdicts, sought, unfinished=unfinished)])
         if cues:
             self._notice(search, sight, salience, cues)
         return search
@@ -191,15 +161,15 @@ class Searcher:
         test = self.guide_card.gated if self._gates and cue else self.guide_card.masked
         return allowed & (odds >= min(test.floor, odds[allowed].max(initial=-np.inf)))
 
-    def _follow(self, scan: Scan, sight: Sight, cue: str | None, budget: int, count: int | None) -> list[_Answer]:
-        answers, found = [], 0
+    def _follow(self, scan: Scan, sight: Sight, cue: str | None, budget: int, count: int | None) -> list[Verdict]:
+        verdicts, found = [], 0
         for place in islice(scan, min(budget, len(sight.survey.windows))):
-            answers.append(self._examine(sight, place, cue))
-            if answers[-1].glimpse.confirmed:
+            verdicts.append(self._examine(sight, place, cue))
+            if verdicts[-1].glimpse.confirmed:
                 scan.inhibit_object(sight.survey.windows[place])
                 if (found := found + 1) == count:
                     break
-        return answers
+        return verdicts
 
     def _notice(self, search: Search, sight: Sight, salience: Salience, cues: Sequence[str]) -> None:
         """Striking things get a glimpse wherever they are. One that no class fits is `unknown`."""
@@ -210,57 +180,23 @@ class Searcher:
             if glimpse.confirmed:
                 scan.inhibit_object(np.array(glimpse.box))
         for place in islice(scan, NOTICES):
-            answer = self._examine(sight, place, None)
+            verdict = self._examine(sight, place, None)
             scan.inhibit_object(sight.survey.windows[place])
-            search.glimpses.append(answer.glimpse)
-            if not answer.glimpse.confirmed:
-                search.percepts.append(replace(_unknown(answer), category=None, presence=None))
-            elif answer.glimpse.guess not in cued:
-                search.percepts.append(answer.percept)
+            search.glimpses.append(verdict.glimpse)
+            if not verdict.glimpse.confirmed:
+                search.percepts.append(verdict.unknown())
+            elif verdict.glimpse.guess not in cued:
+                search.percepts.append(verdict.percept)
 
-    def _examine(self, sight: Sight, place: int, cue: str | None) -> _Answer:
-        """With no cue every category may answer, so an answer must also be as sure as `NOTICED`."""
-        asked, gates = (list(self.categories), False) if cue is None else ([cue], self._gates)
-        test = self.guide_card.gated if gates else self.guide_card.masked
-        scores = sight.glimpse([place], asked, gates=gates)
-        odds = log_odds(test.window, sight.signals([place], scores, gates=gates))[0]
-        best = int(odds.argmax())
-        decisions = self.eyes.decide(scores, "gated" if gates else "masked")
-        guess = self.classes[decisions.guess[0, best]]
-        probability, presence = float(sigmoid(odds)[best]), float(sigmoid(log_odds(test.scene, {"odds": odds}))[best])
-        confidence = probability * float(decisions.named[0, best] / decisions.presence[0, best])
-        confirmed = odds[best] > threshold_at(self._false_alarms, test.thresholds) and (cue or probability >= NOTICED)
-        left, top, right, bottom = (round(float(edge), 1) for edge in sight.survey.windows[place])
-        box = (left, top, right, bottom)
-        return _Answer(
-            Glimpse(box, cue, asked[best], guess, probability, bool(confirmed)),
-            Percept("seen", guess, asked[best], confidence, box, cue, presence, guess),
-            float(odds[best]),
-        )
+    def _examine(self, sight: Sight, place: int, cue: str | None) -> Verdict:
+        return examine(sight, place, cue, self.guide_card, self._false_alarms, gates=self._gates)
 
 
-def check_search(region: Sequence[float] | None, budget: int, balance: float, count: int | None) -> None:
-    if region is not None and not (
-        len(region) == 4 and all(map(math.isfinite, region)) and region[0] < region[2] and region[1] < region[3]
-    ):
-        raise InputError(f"a region is left, top, right and bottom, in that order and in pixels, not {list(region)}.")
+def _check_limits(region: Region | None, budget: int, balance: float, count: int | None) -> None:
+    if region is not None:
+        check_region(region)
     for name, value in (("budget", budget), ("count", 1 if count is None else count)):
         if not isinstance(value, Integral) or value < 1:
             raise InputError(f"the {name} is a whole number from 1, not {value}.")
     if not 0 <= balance <= 1:
         raise InputError(f"the balance runs from 0 (the cue alone) to 1 (saliency alone), not {balance}.")
-
-
-def _not_found(answers: Sequence[_Answer], cue: str | None, *, unfinished: bool | np.bool_) -> Percept:
-    """A search that had nowhere to look, or ran out of glimpses with likely places left, proves nothing."""
-    best = max(answers, key=lambda answer: answer.odds, default=None)
-    presence = best.percept.presence or 0.0 if best else 0.5
-    if best is None or (unfinished and presence <= 0.5):
-        return Percept("unknown", None, cue, 0.5, None, cue, 0.5 if cue else None)
-    if presence > 0.5:
-        return _unknown(best) if cue else replace(_unknown(best), category=None, presence=None)
-    return Percept("absent", None, cue, 1 - presence, None, cue, presence if cue else None)
-
-
-def _unknown(answer: _Answer) -> Percept:
-    return replace(answer.percept, status="unknown", label=None, confidence=answer.glimpse.probability)

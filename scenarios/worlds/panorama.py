@@ -12,7 +12,8 @@ from exgate.agent import Action
 from exgate.agent.intake import FactData
 from exgate.errors import RunError, suggest
 from exgate.perception.data.datasets import Dataset
-from exgate.perception.search.boxes import around, centres, cut, points_at
+from exgate.perception.data.resampling import resampled
+from exgate.perception.search.boxes import around, centres, points_at
 from exgate.perception.search.composed import compose
 from exgate.scenarios.worlds.adapter import SearchAdapter
 from exgate.scenarios.worlds.contract import Score
@@ -138,7 +139,7 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         return [{"world.at": {"x": x, "y": y, "place": place_name(cell)}}, {"world.found": {"count": self.score.found}}]
 
     def _observe(self) -> Observation:
-        frame = cut(self._image, self._view, self.settings.frame)
+        frame = resampled(self._image, self.settings.frame, self._view)
         noise = self.settings.noise * self.np_random.standard_normal(frame.shape, np.float32)
         return {"frame": (frame + noise).round().clip(0, 255).astype(np.uint8), "view": self._view.copy()}
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Frame
+from exgate.perception.data.regions import Region
 from exgate.perception.language.cards import AnswerCard
 from exgate.perception.language.features.familiarity import UNFAMILIAR
-from exgate.perception.language.reader import STRENGTH, Cue, Reader, Region
+from exgate.perception.language.reader import STRENGTH, Cue, Reader
 from exgate.perception.language.tables import MOST_WORDS
 from exgate.perception.language.words import Vocabulary, split_words
 from exgate.perception.runtime.folder import SHIPPED

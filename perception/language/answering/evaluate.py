@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from exgate.errors import InputError
+from exgate.perception.data.annotations import to_measure
 from exgate.perception.evaluation.metrics import Estimate, Flags, Integers, Reliability, bootstrap, proportion
 from exgate.perception.language.answering.answerer import SURE, Answerer
 from exgate.perception.language.features.store import Store
-from exgate.perception.language.tables import Example, shuffled, to_measure
+from exgate.perception.language.tables import Example, shuffled
 
 
 @dataclass(frozen=True)

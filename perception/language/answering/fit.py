@@ -16,24 +16,22 @@ from exgate.errors import InputError
 from exgate.perception.language.answering.network import AnswerNetwork, Committee
 from exgate.perception.language.cards import AnswerCard, AnswerRecipe
 from exgate.perception.language.features.familiarity import Familiarity
-from exgate.perception.language.fitting import Job, adam, open_job, round_as_saved, seed_step, trained_on, write_graph
+from exgate.perception.language.fitting import Job, open_job, trained_on, write_graph
 from exgate.perception.language.tables import Example, held_out, read_questions
 from exgate.perception.language.words import EDGE, UNKNOWN, Vocabulary, commonest, split_words
 from exgate.perception.runtime.folder import GRAPH_FILE
-from exgate.perception.training.loop import Progress, Trainer, no_progress
+from exgate.perception.training.loop import Progress, no_progress
 
 QUESTIONS_A_BATCH = 128
-FEWEST_STEPS = 10  # of each epoch: a small table is gone through several times
 MOST_WORDS, MOST_ANSWERS = 20_000, 3000
 HIDDEN_WORDS = 0.05  # the share of words that training replaces with the unknown word
 QUESTIONS_AN_ANSWER = 2500  # an answer is learnt if it is right once in this many questions
 MENTION_WEIGHT, MENTION_ODDS = 0.05, -4.0
 LONGEST_MENTION = 3  # words
 TEMPERATURES = np.geomspace(0.5, 10, 121)
-PICTURES_TO_ADAPT = 1000
 
 
-def fit(
+def fit_answerer(
     data: str | os.PathLike[str] | Sequence[Example],
     out: str | os.PathLike[str],
     recipe: AnswerRecipe | None = None,
@@ -62,10 +60,10 @@ def fit(
     if len(answers) < 2:
         raise InputError("training needs at least two different answers.")
     with open_job(examples, out, recipe, cache, device, progress, overwrite=overwrite) as job:
-        lessons, members = Lessons(job, Vocabulary(words), answers), []
-        for number, unseen in enumerate(checks, 1):
-            trainer = Trainer(recipe.seed * recipe.members + number, job.workspace.folder, progress)
-            members.append(train_member(lessons, np.flatnonzero(~unseen), recipe, trainer, f"network-{number}"))
+        lessons = Lessons(job, Vocabulary(words), answers)
+        members = [
+            train_member(lessons, np.flatnonzero(~unseen), recipe, number) for number, unseen in enumerate(checks, 1)
+        ]
         scores, right = _validate(members, lessons, checks)
         card = AnswerCard(
             recipe=recipe,
@@ -125,17 +123,14 @@ class Lessons:
         return Batch(self.job.tensor(rows), *(torch.as_tensor(part, device=self.job.device) for part in parts))
 
 
-def train_member(
-    lessons: Lessons, rows: NDArray[np.intp], recipe: AnswerRecipe, trainer: Trainer, stage: str
-) -> AnswerNetwork:
-    job = lessons.job
-    torch.manual_seed(trainer.seed)
+def train_member(lessons: Lessons, rows: NDArray[np.intp], recipe: AnswerRecipe, number: int) -> AnswerNetwork:
+    job, seed = lessons.job, recipe.seed * recipe.members + number
+    torch.manual_seed(seed)
     network = AnswerNetwork(recipe, job.grids.shape[2], len(lessons.vocabulary), lessons.echoes).to(job.device)
-    network.standardise.adapt(job.tensor(rows[:: math.ceil(len(rows) / PICTURES_TO_ADAPT)]))
+    network.standardise.adapt(job.sample(rows))
 
-    def loss(chosen: NDArray[np.intp], random: np.random.Generator) -> Tensor:
-        seed_step(random)
-        grids, owners, questions, targets, mentions = lessons.batch(rows[chosen])
+    def loss(chosen: NDArray[np.intp]) -> Tensor:
+        grids, owners, questions, targets, mentions = lessons.batch(chosen)
         hidden = (torch.rand(questions.shape, device=job.device) < HIDDEN_WORDS) & (questions != EDGE)
         reading = network(grids, owners, questions.masked_fill(hidden, UNKNOWN))
         # Few questions teach little, so the cells also learn to show whatever is mentioned about their picture.
@@ -143,12 +138,7 @@ def train_member(
         missed = functional.binary_cross_entropy_with_logits(shown, mentions, reduction="sum") / len(grids)
         return functional.cross_entropy(reading.scores, targets) + MENTION_WEIGHT * missed
 
-    batch = math.ceil(QUESTIONS_A_BATCH * len(rows) / sum(len(job.examples[row].texts) for row in rows))
-    steps = math.ceil(recipe.epochs * max(FEWEST_STEPS, len(rows) // batch))
-    trainer.run(
-        stage, network.train(), [adam(network, recipe.rate)], loss, examples=len(rows), batch=batch, steps=steps
-    )
-    round_as_saved(network)
+    job.train(network, loss, rows, recipe, stage=f"network-{number}", seed=seed, texts_a_batch=QUESTIONS_A_BATCH)
     return network
 
 

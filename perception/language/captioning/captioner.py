@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Frame
+from exgate.perception.data.regions import Region
 from exgate.perception.language.captioning.beam import Sentence, beam_search
 from exgate.perception.language.cards import CaptionCard
-from exgate.perception.language.reader import STRENGTH, Cue, Reader, Region
+from exgate.perception.language.reader import STRENGTH, Cue, Reader
 from exgate.perception.language.words import Vocabulary, join_words
 from exgate.perception.runtime.folder import SHIPPED
 from exgate.perception.runtime.onnx_network import OnnxGraph

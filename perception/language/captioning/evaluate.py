@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from exgate.perception.data.annotations import to_measure
 from exgate.perception.evaluation.metrics import Estimate, bootstrap
 from exgate.perception.language.captioning.captioner import BATCH, BEAMS, Caption, Captioner
 from exgate.perception.language.captioning.metrics import bleu, bleu_counts, cider
 from exgate.perception.language.features.store import Store
-from exgate.perception.language.tables import Example, shuffled, to_measure
+from exgate.perception.language.tables import Example, shuffled
 
 
 @dataclass(frozen=True)

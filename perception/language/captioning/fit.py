@@ -3,37 +3,35 @@
 import math
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import Tensor, nn
 
 from exgate.errors import InputError, Location
-from exgate.perception.language.captioning.captioner import SHELF, STEP_GRAPH_FILE
+from exgate.perception.language.captioning.captioner import SHELF
+from exgate.perception.language.captioning.export import write_graphs
 from exgate.perception.language.captioning.losses import Reading, caption_loss, read
 from exgate.perception.language.captioning.network import CaptionNetwork
 from exgate.perception.language.cards import CaptionCard, CaptionRecipe
 from exgate.perception.language.features.familiarity import Familiarity
-from exgate.perception.language.fitting import Job, adam, open_job, round_as_saved, seed_step, trained_on, write_graph
+from exgate.perception.language.fitting import Job, open_job, trained_on
 from exgate.perception.language.tables import Example, held_out, read_captions
 from exgate.perception.language.words import Vocabulary, commonest
 from exgate.perception.runtime.card import parse_card
-from exgate.perception.runtime.folder import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, find_model
-from exgate.perception.training.loop import Progress, Trainer, no_progress
+from exgate.perception.runtime.checksums import verified
+from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE, find_model
+from exgate.perception.training.loop import Progress, no_progress
 
 CAPTIONS_A_BATCH = 120
-FEWEST_STEPS = 10  # of each epoch: a small table is gone through several times
 CAPTIONS_A_WORD = 4000  # a word is learnt if it occurs once in this many captions
 MOST_WORDS = 10_000
 LARGEST_GRADIENT = 1.0
-PICTURES_TO_ADAPT = 1000
 
 
-def fit(
+def fit_captioner(
     data: str | os.PathLike[str] | Sequence[Example],
     out: str | os.PathLike[str],
     recipe: CaptionRecipe | None = None,
@@ -63,11 +61,19 @@ def fit(
         lessons = Lessons(job, Vocabulary(words), longest)
         torch.manual_seed(recipe.seed)
         network = CaptionNetwork(recipe, job.grids.shape[2], len(lessons.vocabulary)).to(job.device)
-        network.standardise.adapt(job.tensor(train[:: math.ceil(len(train) / PICTURES_TO_ADAPT)]))
+        network.standardise.adapt(job.sample(train))
         if start:
             start.fill(network, job)
-        train_network(network, lessons, train, recipe, Trainer(recipe.seed, job.workspace.folder, progress))
-        round_as_saved(network)
+        job.train(
+            network,
+            lambda rows: caption_loss(lessons.read(network, rows), recipe),
+            train,
+            recipe,
+            stage="network",
+            seed=recipe.seed,
+            texts_a_batch=CAPTIONS_A_BATCH,
+            largest_gradient=LARGEST_GRADIENT,
+        )
         card = CaptionCard(
             familiarity=Familiarity.learn(job.grids[:, 0]),
             recipe=recipe,
@@ -78,7 +84,7 @@ def fit(
             trained_on=trained_on(everything, [examples[row] for row in train]),
         )
         with job.publishing(network, card) as folder:
-            _write_graphs(folder, network, job.tensor(train[:3]).cpu())
+            write_graphs(folder, network, job.tensor(train[:3]).cpu())
     return card
 
 
@@ -87,7 +93,7 @@ def load_network(model: str | os.PathLike[str]) -> CaptionNetwork:
     folder = find_model(model, SHELF)
     card = parse_card(folder / CARD_FILE, CaptionCard)
     try:
-        weights = load_file(folder / WEIGHTS_FILE)
+        weights = load_file(verified(folder / WEIGHTS_FILE))
         network = CaptionNetwork(card.recipe, weights["project.weight"].shape[1], len(Vocabulary(card.words)))
         network.load_state_dict(weights)
     except (SafetensorError, RuntimeError, KeyError, FileNotFoundError):
@@ -112,31 +118,11 @@ class Lessons:
         return read(network, self.job.tensor(rows), *on_device)
 
 
-def train_network(
-    network: CaptionNetwork, lessons: Lessons, rows: NDArray[np.intp], recipe: CaptionRecipe, trainer: Trainer
-) -> None:
-    optimiser = adam(network, recipe.rate)
-    optimiser.register_step_pre_hook(lambda *_: _clip(network))
-
-    def loss(chosen: NDArray[np.intp], random: np.random.Generator) -> Tensor:
-        seed_step(random)
-        return caption_loss(lessons.read(network, rows[chosen]), recipe)
-
-    batch = math.ceil(CAPTIONS_A_BATCH * len(rows) / sum(len(lessons.captions[row]) for row in rows))
-    steps = math.ceil(recipe.epochs * max(FEWEST_STEPS, len(rows) // batch))
-    trainer.run("network", network.train(), [optimiser], loss, examples=len(rows), batch=batch, steps=steps)
-    network.eval()
-
-
 @torch.no_grad()
 def perplexity(network: CaptionNetwork, lessons: Lessons, rows: NDArray[np.intp]) -> float:
     batches = np.array_split(rows, math.ceil(len(rows) / 32))
     likelihoods = torch.cat([lessons.read(network, batch).likelihood for batch in batches])
     return round(math.exp(-likelihoods.mean()), 2)
-
-
-def _clip(network: nn.Module) -> None:
-    nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, foreach=True)
 
 
 class _Start:
@@ -157,42 +143,3 @@ class _Start:
         own = network.state_dict()
         for name, weights in load_network(self._model).state_dict().items():
             own[name][: len(weights)] = weights
-
-
-class _Look(nn.Module):
-    def __init__(self, network: CaptionNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, grids: Tensor, cue: Tensor, strength: Tensor) -> tuple[Tensor, ...]:
-        cells, keys, hidden, memory = self.network.look(grids)
-        return cells, keys, self.network.steer(cells, cue, strength), hidden, memory
-
-
-class _Step(nn.Module):
-    def __init__(self, network: CaptionNetwork) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return self.network.step(*inputs)
-
-
-@torch.no_grad()
-def _write_graphs(folder: Path, network: CaptionNetwork, grids: Tensor) -> None:
-    cue = torch.eye(1, network.embed.num_embeddings)[0].flip(0)
-    looks = [{"grids": part, "cue": cue, "strength": torch.ones(1)} for part in (grids[:2], grids)]
-    scene = ["cells", "keys", "prior", "hidden", "memory"]
-    write_graph(folder, GRAPH_FILE, _Look(network), scene, {"grids": {0: "pictures"}}, *looks)
-    steps = []
-    for look, beams in zip(looks, (4, 5), strict=True):
-        cells, keys, prior, *state = _Look(network)(**look)
-        hidden, memory = (part[:, None].repeat(1, beams, 1) for part in state)
-        words = torch.ones(len(cells), beams, dtype=torch.long)
-        steps.append({"cells": cells, "keys": keys, "prior": prior, "words": words, "hidden": hidden, "memory": memory})
-    axes = {name: {0: "pictures"} for name in scene[:3]} | {
-        name: {0: "pictures", 1: "beams"} for name in ("words", *scene[3:])
-    }
-    write_graph(
-        folder, STEP_GRAPH_FILE, _Step(network), ["chances", "attention", "next_hidden", "next_memory"], axes, *steps
-    )

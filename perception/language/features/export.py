@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from exgate.perception.data.resampling import resampled
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.language.cards import Encoding, Recipe
 from exgate.perception.language.features.borrowing import borrow_weights, quantise
@@ -22,7 +23,6 @@ from exgate.perception.language.features.encoder import (
     fetch_weights,
 )
 from exgate.perception.networks.backbones import Backbone, open_backbone
-from exgate.perception.runtime.resize import prepare
 from exgate.perception.training.export import check_agreement, export_graph
 
 LEAST_COSINE = 0.97  # between a token in int8 and the exact one, on average
@@ -51,7 +51,7 @@ def write_encoder(folder: Path, recipe: Recipe, samples: Sequence[PictureFile], 
     else:
         weights = fetch_weights(recipe.backbone)
     network, graph = Tokens(backbone).eval(), folder / BACKBONE_GRAPH_FILE
-    pictures = np.stack([prepare(sample.path, backbone.side) for sample in samples])
+    pictures = np.stack([resampled(sample.read(), (backbone.side,) * 2) for sample in samples])
     exact, checksum = network(torch.tensor(pictures)), zlib.crc32(weights.read_bytes())
 
     def written(*, int8: bool) -> tuple[Encoder, Tensor]:

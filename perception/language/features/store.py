@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exgate.atomic import replacing
+from exgate.perception.data.resampling import resampled
 from exgate.perception.language.features.encoder import Encoder, grid_of
 from exgate.perception.language.tables import Example
-from exgate.perception.runtime.resize import prepare
 
 LARGEST_HALF = 6e4
 
@@ -36,7 +36,7 @@ class Store:
         if path:
             with suppress(OSError, ValueError, EOFError):
                 return np.asarray(np.load(path), np.float32)
-        tokens = self._encoder.tokens(prepare(example.file.path, self._encoder.encoding.side))
+        tokens = self._encoder.tokens(resampled(example.file.read(), (self._encoder.encoding.side,) * 2))
         halves = tokens.clip(-LARGEST_HALF, LARGEST_HALF).astype(np.float16)
         if path:
             with replacing(path) as file:

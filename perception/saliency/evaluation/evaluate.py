@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exgate.errors import InputError
+from exgate.perception.data.annotations import to_measure
 from exgate.perception.data.pictures import Frame
 from exgate.perception.evaluation.metrics import Estimate, bootstrap
 from exgate.perception.runtime.signals import Floats
@@ -17,7 +18,7 @@ from exgate.perception.saliency.density import Map, Pixels, blurred, pixels_of
 from exgate.perception.saliency.evaluation import metrics
 from exgate.perception.saliency.fixations import FixationTable, Viewing
 from exgate.perception.saliency.model import Saliency
-from exgate.perception.saliency.resize import Size, as_density
+from exgate.perception.saliency.sizes import Size, as_density
 
 METRICS = ("auc_judd", "shuffled_auc", "nss", "cc", "kl", "similarity", "information_gain")
 CENTRE_PRIOR = "centre prior"
@@ -136,8 +137,11 @@ def evaluate(
         raise InputError(f"blur is a share of the picture's longer side, from 0.001 to 0.5, not {blur:g}.")
     if len(table.viewings) < 2:
         raise InputError("the centre prior and the shuffled AUC need fixations on at least two pictures.")
-    split = split or next((name for name in ("test", "val") if table.split(name)), "all")
-    chosen, notes = _choose(models, table, split)
+    trained_on = {one for model in models.values() if isinstance(model, Saliency) for one in model.card.trained_on}
+    split, chosen = to_measure(table.viewings, split, trained_on)
+    notes = list(table.notes)
+    if left_out := len(table.split(split)) - len(chosen):
+        notes.append(f"Left out {left_out} pictures that a model was trained on.")
     elsewhere = Elsewhere(table.viewings)
     rows: dict[str, list[dict[str, float]]] = {name: [] for name in (*models, CENTRE_PRIOR, VIEWERS)}
     for done, viewing in enumerate(chosen, 1):
@@ -152,19 +156,6 @@ def evaluate(
         notes.append(f"Agreement needs a subject column and two viewers, which {alone} of the pictures lack.")
     scores = {name: _estimates(own) for name, own in rows.items() if own}
     return Report(len(chosen), sum(len(viewing.points) for viewing in chosen), split, blur, scores, notes)
-
-
-def _choose(models: Mapping[str, Mapper], table: FixationTable, split: str) -> tuple[list[Viewing], list[str]]:
-    chosen = table.viewings if split == "all" else table.split(split)
-    if not chosen:
-        raise InputError(f"the table has no '{split}' pictures.")
-    if split == "train":
-        return chosen, [*table.notes]
-    known = {one for model in models.values() if isinstance(model, Saliency) for one in model.card.trained_on}
-    if not (fresh := [viewing for viewing in chosen if viewing.file.fingerprint() not in known]):
-        raise InputError("a model was trained on each of these pictures. Measure it on others.")
-    left_out = len(chosen) - len(fresh)
-    return fresh, table.notes + [f"Left out {left_out} pictures that a model was trained on."] * (left_out > 0)
 
 
 def _mean(rows: list[dict[str, float]], weights: NDArray[np.intp]) -> dict[str, float]:

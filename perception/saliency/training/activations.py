@@ -1,6 +1,5 @@
 """Runs the frozen layers once, and keeps their outputs on disk."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from exgate.perception.data.resampling import resampled
 from exgate.perception.saliency.fixations import Viewing
 from exgate.perception.saliency.networks.network import Maps, SaliencyNetwork
-from exgate.perception.saliency.resize import Size, resized
+from exgate.perception.saliency.sizes import Size
+from exgate.perception.training.jobs import job_name
 from exgate.perception.training.workspace import Workspace
 
 STEP = 4  # pictures
@@ -36,7 +37,7 @@ class Activations:
 
         @torch.no_grad()
         def maps(rows: slice) -> Maps:
-            pictures = torch.tensor(np.stack([resized(viewing.file.read(), size) for viewing in viewings[rows]]))
+            pictures = torch.tensor(np.stack([resampled(one.file.read(), size[::-1]) for one in viewings[rows]]))
             return network.frozen((pictures.flip(2) if mirrored else pictures).to(self._device), scale, layers)
 
         def packed(rows: slice) -> NDArray[Any]:
@@ -46,11 +47,9 @@ class Activations:
         self._shapes = {layer: one.permute(0, 2, 3, 1).shape[1:] for layer, one in maps(slice(1)).items()}
         lengths = [math.prod(shape) for shape in self._shapes.values()]
         self._columns = {at: slice(sum(lengths[:n]), sum(lengths[: n + 1])) for n, at in enumerate(layers)}
-        name = hashlib.sha256(repr((self._shapes, mirrored, [one.file.fingerprint() for one in viewings])).encode())
-        for weights in network.trunk.state_dict().values():
-            name.update(weights.cpu().numpy().tobytes())
-        name.update(repr((size, scale)).encode())
-        self._rows = store.array(f"features-{name.hexdigest()[:16]}", len(viewings), STEP, packed)
+        weights = (tensor.cpu().numpy() for tensor in network.trunk.state_dict().values())
+        name = job_name(self._shapes, mirrored, size, scale, [one.fingerprint for one in viewings], *weights)
+        self._rows = store.array(f"features-{name}", len(viewings), STEP, packed)
 
     def __getitem__(self, rows: NDArray[np.intp]) -> Maps:
         return {

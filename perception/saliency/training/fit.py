@@ -1,6 +1,5 @@
 """A table of fixations in, a saliency model's folder out."""
 
-import hashlib
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -11,10 +10,10 @@ import numpy as np
 import torch
 from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors.torch import save_model
 from torch import Tensor
 
 from exgate.errors import InputError
+from exgate.perception.data.resampling import resampled
 from exgate.perception.networks.backbones import Backbone, open_backbone
 from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
@@ -26,10 +25,12 @@ from exgate.perception.saliency.fixations import FixationTable, Viewing, read_fi
 from exgate.perception.saliency.networks.architectures import build_network, completed
 from exgate.perception.saliency.networks.losses import Targets
 from exgate.perception.saliency.networks.network import CELL, SaliencyNetwork
-from exgate.perception.saliency.resize import Size, as_density, resized, shape_like
+from exgate.perception.saliency.sizes import Size, as_density, shape_like
 from exgate.perception.saliency.training.activations import Activations
 from exgate.perception.training.export import check_agreement, export_graph
+from exgate.perception.training.jobs import job_name
 from exgate.perception.training.loop import Progress, Trainer, no_progress
+from exgate.perception.training.saving import write_card, write_weights
 from exgate.perception.training.workspace import Workspace, check_destination, open_workspace
 
 BATCH = 8
@@ -39,7 +40,7 @@ TUNING = 0.1  # the backbone's learning rate, as a share of that of the new laye
 DECAY = 0.05
 
 
-def fit(
+def fit_saliency(
     data: str | os.PathLike[str] | FixationTable,
     out: str | os.PathLike[str],
     recipe: Recipe | None = None,
@@ -67,7 +68,8 @@ def fit(
         network = build_network(backbone, recipe).to(processor)
     aspect = float(np.median([viewing.size[1] / viewing.size[0] for viewing in train]))
     size = shape_like(aspect, recipe.side**2 * 3 / 4, network.trunk.step)
-    with open_workspace(folder, _job(train, recipe), progress) as workspace:
+    job = job_name(recipe, [viewing.fingerprint for viewing in train], *(viewing.points for viewing in train))
+    with open_workspace(folder, job, progress) as workspace:
         with _store(cache, workspace) as store:
             examples = Examples(network, train, size, store, flip=recipe.flip, shared=cache is not None)
             checks = Examples(network, held_out, size, store, flip=False, shared=cache is not None)
@@ -146,7 +148,7 @@ def validate(examples: Examples, blur: float) -> Validation:
 
 def _divide(table: FixationTable, seed: int) -> tuple[list[Viewing], list[Viewing]]:
     """Those to train on, and those held out."""
-    train, held_out = table.split("train") or table.split(None), table.split("val")
+    train, held_out = table.split("train"), table.split("val")
     if len(train) < 3:
         raise InputError(f"training needs at least 3 pictures outside the val and test splits, not {len(train)}.")
     if held_out:
@@ -154,13 +156,6 @@ def _divide(table: FixationTable, seed: int) -> tuple[list[Viewing], list[Viewin
     order = np.random.default_rng(seed).permutation(len(train))
     cut = math.ceil(HELD_OUT * len(train))
     return [train[row] for row in order[cut:]], [train[row] for row in order[:cut]]
-
-
-def _job(train: list[Viewing], recipe: Recipe) -> str:
-    job = hashlib.sha256(recipe.model_dump_json().encode())
-    for viewing in train:
-        job.update(viewing.file.fingerprint().to_bytes(8) + viewing.points.tobytes())
-    return job.hexdigest()[:16]
 
 
 @contextmanager
@@ -181,18 +176,19 @@ def _card(examples: Examples, backbone: Backbone, recipe: Recipe, validation: Va
         recipe=recipe,
         design=backbone.design,
         validation=validation,
-        trained_on=tuple(viewing.file.fingerprint() for viewing in examples.viewings),
+        trained_on=tuple(viewing.fingerprint for viewing in examples.viewings),
     )
 
 
 @torch.no_grad()
 def _write(folder: Path, network: SaliencyNetwork, card: Card, sample: Viewing) -> None:
-    (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    save_model(network, str(folder / WEIGHTS_FILE))
-    (folder / WEIGHTS_FILE).chmod((folder / CARD_FILE).stat().st_mode)  # safetensors leaves it private
+    write_card(folder / CARD_FILE, card)
+    write_weights(folder / WEIGHTS_FILE, network.state_dict())
     picture = sample.file.read()
     axes = {"pictures": {1: "height", 2: "width"}, "log_density": {1: "rows", 2: "columns"}} if card.any_shape else {}
-    export_graph(network, {"pictures": torch.tensor(resized(picture, card.size)[None])}, ["log_density"], axes, folder)
-    other = resized(picture, (card.size[1] + 32, card.size[0]) if card.any_shape else card.size)[None]
+    height, width = card.size
+    usual = resampled(picture, (width, height))[None]
+    export_graph(network, {"pictures": torch.tensor(usual)}, ["log_density"], axes, folder)
+    other = resampled(picture, (height, width + 32))[None] if card.any_shape else usual
     [actual] = OnnxGraph(folder, torch.get_num_threads(), "cpu").run(pictures=other)
     check_agreement(actual, network(torch.tensor(other)).numpy())

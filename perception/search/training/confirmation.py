@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -13,13 +15,14 @@ from exgate.perception.runtime.decision import log_odds, threshold_at
 from exgate.perception.runtime.perception import Perception
 from exgate.perception.runtime.signals import Flags, Floats, membership
 from exgate.perception.search.boxes import points_at
-from exgate.perception.search.card import Confirmation
+from exgate.perception.search.card import Confirmation, GuideCard, checksum
 from exgate.perception.search.glimpses import Sight
 from exgate.perception.search.guide import Guide
 from exgate.perception.search.priority import Scan
 from exgate.perception.search.scenes import Scene
 from exgate.perception.search.searcher import BUDGET
-from exgate.perception.training.calibration import exceeded_at_rates, fit_logistic
+from exgate.perception.search.training.lesson import Lesson, Supervision
+from exgate.perception.training.calibration import exceeded_at_rates, fit_logistic, helps
 from exgate.perception.training.loop import Progress
 
 LOWEST_FLOOR = -3.0  # of the guide's log odds
@@ -65,6 +68,44 @@ class Rehearsal:
         return self.best(odds, self.right | ~self.known) > threshold, self.best(odds) > threshold
 
 
+def calibrate_guide(
+    folder: Path,
+    size: tuple[int, int],
+    context: float,
+    held_out: Sequence[Scene],
+    lesson: Lesson,
+    supervision: Supervision,
+    progress: Progress,
+) -> GuideCard:
+    """The card for the model and the guide's graph that are in the folder."""
+    threads, rate = torch.get_num_threads(), lesson.false_alarms
+    eyes = Perception.load(folder, threads=threads)
+    guide = Guide(folder, size, list(eyes.categories), threads, None)
+    gates = eyes.card.training.get("recipe", {}).get("gates", True)
+    trials = rehearse(eyes, guide, context, held_out, progress, gates=gates)
+    masked, gated = trials.confirmation(trials.masked), trials.confirmation(trials.gated)
+    outcomes = trials.outcomes(masked, trials.masked, rate), trials.outcomes(gated, trials.gated, rate)
+    gates_help = helps(outcomes[1][0], outcomes[0][0], trials.present, [trials.present])
+    hits, alarms = outcomes[gates_help]
+    training = {
+        "learnt_from": supervision,
+        "lesson": lesson.model_dump(exclude={"learn_from", "false_alarms"}),
+        "held_out": len(held_out),
+        "hits": _share(hits[trials.present]),
+        "false_alarms": _share(alarms[~trials.present]),
+    }
+    return GuideCard(
+        model=checksum(folder),
+        size=size,
+        context=context,
+        false_alarms=rate,
+        masked=masked,
+        gated=gated,
+        gates_help=gates_help,
+        training=training,
+    )
+
+
 def rehearse(
     eyes: Perception, guide: Guide, context: float, scenes: Sequence[Scene], progress: Progress, *, gates: bool
 ) -> Rehearsal:
@@ -92,6 +133,10 @@ def rehearse(
     trials, rights, knowns, masked, gated = zip(*parts, strict=True)
     flat = np.concatenate(trials), np.concatenate(rights), np.concatenate(knowns)
     return Rehearsal(np.array(present), *flat, _joined(masked), _joined(gated))
+
+
+def _share(flags: Flags) -> float | None:
+    return round(float(flags.mean()), 4) if len(flags) else None
 
 
 def _joined(parts: Sequence[dict[str, Floats]]) -> dict[str, Floats]:

@@ -18,15 +18,15 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def captioner(squares, small, tmp_path_factory):
-    from exgate.perception.language.captioning.fit import fit
+    from exgate.perception.language import fit_captioner
 
-    fit(squares, folder := tmp_path_factory.mktemp("models") / "captioner", CaptionRecipe(**small))
+    fit_captioner(squares, folder := tmp_path_factory.mktemp("models") / "captioner", CaptionRecipe(**small))
     return folder
 
 
 @pytest.fixture(scope="session")
 def answerer(squares, small, tmp_path_factory):
-    from exgate.perception.language.answering.fit import fit
+    from exgate.perception.language import fit_answerer
 
-    fit(squares, folder := tmp_path_factory.mktemp("models") / "answerer", AnswerRecipe(**small, members=2))
+    fit_answerer(squares, folder := tmp_path_factory.mktemp("models") / "answerer", AnswerRecipe(**small, members=2))
     return folder

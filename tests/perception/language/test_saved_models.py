@@ -9,8 +9,7 @@ from PIL import Image
 
 from exgate import perception
 from exgate.errors import InputError
-from exgate.perception.language import Answerer, Captioner, Language
-from exgate.perception.language.captioning.fit import fit
+from exgate.perception.language import Answerer, Captioner, Language, fit_captioner
 from exgate.perception.language.cards import CaptionRecipe
 from exgate.perception.language.features import encoder
 from exgate.perception.language.features.encoder import Encoder
@@ -120,6 +119,8 @@ def test_a_damaged_file_is_named(captioner, tmp_path, file):
 def test_the_commands_print_json_draw_and_go_on_past_a_bad_picture(exgate, captioner, answerer, squares, tmp_path):
     good, bad = squares / "images" / "1.png", tmp_path / "bad.png"
     bad.write_text("no picture")
+    (tmp_path / "looks").mkdir()
+    (tmp_path / "looks" / "1.npy").touch()  # it writes no such file, so this one is not in its way
     run = exgate("caption", bad, good, "--model", captioner, "--json", "--draw", tmp_path / "looks")
     assert (run.status, json.loads(run.out)["caption"]) == (2, "a red square beside a green one")
     assert "bad.png" in run.err
@@ -151,9 +152,9 @@ def test_a_killed_fit_ends_as_an_unbroken_one_and_uses_the_cache(data, squares, 
     recipe = CaptionRecipe(**small | {"epochs": 1, "dropout": 0.3, "attention": "hard"})
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        fit(squares, tmp_path / "killed", recipe, progress=kill)
-    fit(squares, tmp_path / "killed", recipe, cache=tmp_path / "cache")
-    fit(squares, tmp_path / "whole", recipe, cache=tmp_path / "cache")
+        fit_captioner(squares, tmp_path / "killed", recipe, progress=kill)
+    fit_captioner(squares, tmp_path / "killed", recipe, cache=tmp_path / "cache")
+    fit_captioner(squares, tmp_path / "whole", recipe, cache=tmp_path / "cache")
     assert len(list((tmp_path / "cache").glob("*/*.npy"))) == 27
     killed, whole = ((tmp_path / name / "weights.safetensors").read_bytes() for name in ("killed", "whole"))
     assert killed == whole
@@ -190,7 +191,7 @@ def test_bilinear_scores_on_a_convolutional_backbone_train_and_export(data, squa
     (backbone / "config.json").write_text(json.dumps({"architecture": "test_resnet"}))
     save_file(timm.create_model("test_resnet").state_dict(), backbone / "model.safetensors")
     choices = {"backbone": str(backbone), "side": 64, "scoring": "bilinear", "epochs": 2}
-    card = fit(squares, tmp_path / "model", CaptionRecipe(**small | choices))
+    card = fit_captioner(squares, tmp_path / "model", CaptionRecipe(**small | choices))
     assert not card.encoding.int8
     assert Captioner.load(tmp_path / "model").describe(picture("red", "blue")).attention.shape[1:] == (2, 2)
 

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from exgate.errors import InputError
-from exgate.perception.language.tables import read_captions, read_questions, shuffled, to_measure
+from exgate.perception.data.annotations import to_measure
+from exgate.perception.language.tables import read_captions, read_questions, shuffled
 from exgate.perception.language.words import join_words, split_words
 
 

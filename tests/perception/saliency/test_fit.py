@@ -6,11 +6,10 @@ import timm
 import torch
 from safetensors.torch import save_model
 
-from exgate.perception.saliency import Saliency
+from exgate.perception.saliency import Saliency, fit_saliency
 from exgate.perception.saliency.card import Recipe
 from exgate.perception.saliency.evaluation.evaluate import evaluate
 from exgate.perception.saliency.fixations import FixationTable, read_fixations
-from exgate.perception.saliency.training.fit import fit
 from exgate.perception.training import loop
 from tests.perception.saliency.spots import spotted
 
@@ -36,13 +35,13 @@ def recipe(backbones, **choices):
 def test_each_architecture_beats_the_centre_prior_on_osie(data, tmp_path, architecture):
     table = read_fixations(data / "osie")
     few = FixationTable(table.split("train")[:48] + table.split("val")[:16], [])
-    fit(few, tmp_path / "model", Recipe(architecture=architecture, layers=9, side=192, epochs=1, flip=False))
+    fit_saliency(few, tmp_path / "model", Recipe(architecture=architecture, layers=9, side=192, epochs=1, flip=False))
     scores = evaluate({"model": Saliency.load(tmp_path / "model")}, few).scores
     assert scores["model"]["nss"].low > scores["centre prior"]["nss"].high
 
 
 def test_a_transformer_trains_and_its_model_takes_any_shape(study, backbones, tmp_path):
-    fit(study, tmp_path / "model", recipe(backbones, backbone=str(backbones / "test_vit"), layers=1, side=128))
+    fit_saliency(study, tmp_path / "model", recipe(backbones, backbone=str(backbones / "test_vit"), layers=1, side=128))
     picture, x, y = spotted(np.random.default_rng(5))
     density = Saliency.load(tmp_path / "model").map(picture.repeat(3, axis=0))
     assert np.unravel_index(density.argmax(), density.shape) == pytest.approx((3 * y, x), abs=24)
@@ -59,9 +58,9 @@ def test_a_killed_fit_goes_on_to_the_same_model_and_a_cache_changes_nothing(stud
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        fit(study, tmp_path / "resumed", quick, progress=killed_once)
-    fit(study, tmp_path / "resumed", quick, progress=killed_once)
-    fit(study, tmp_path / "whole", quick, cache=tmp_path / "cache")
+        fit_saliency(study, tmp_path / "resumed", quick, progress=killed_once)
+    fit_saliency(study, tmp_path / "resumed", quick, progress=killed_once)
+    fit_saliency(study, tmp_path / "whole", quick, cache=tmp_path / "cache")
     assert steps == [1, 2, 3, 4, 5, 6]
     resumed, whole = (Saliency.load(tmp_path / name).map(study / "images/20.png") for name in ("resumed", "whole"))
     assert np.allclose(resumed, whole, rtol=1e-4)

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.special import logit, softmax
 
 from exgate.errors import InputError
 from exgate.perception import Searcher
@@ -88,6 +89,16 @@ def test_gates_change_the_map_only_when_they_are_kept(searcher):
     ungated = searcher.sight(CROWD).cue_odds("warm", gates=False)
     assert np.allclose(priority(False), ungated)
     assert not np.allclose(priority(True), ungated, atol=0.01)
+
+
+def test_a_model_s_examiner_weighs_a_category_against_the_other_classes_and_strangers():
+    shipped = Searcher.load("cifar10", threads=1)
+    sight = shipped.sight(CROWD)
+    scores = sight.glimpse([0, 400], ["vehicles", "animals"], gates=False)
+    chances = softmax(np.pad(scores.examined, ((0, 0), (0, 1))), 1)[:, :-1]  # the last is that of a stranger
+    members = np.array([np.isin(shipped.classes, shipped.categories[cue]) for cue in scores.cues])
+    signal = sight.signals([0, 400], scores, gates=False)["examiner"]
+    assert signal == pytest.approx(logit(chances @ members.T).clip(-15, 15), abs=1e-3)
 
 
 def test_human_fixations_can_stand_in_for_pop_out(model, searcher):

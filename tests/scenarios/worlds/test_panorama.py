@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from exgate.agent import Action
 from exgate.errors import InputError, RunError
-from exgate.perception import Percept
+from exgate.perception import Percept, Searcher
 from exgate.scenarios import Simulation, load_scenario
 from exgate.scenarios.worlds.panorama import CameraAdapter
 
@@ -31,7 +31,7 @@ def lookout(tmp_path):
     names = {"classes": ["dog", "truck"], "categories": ["animals", "vehicles"]}
     np.savez(tmp_path / "few.npz", x_train=pictures, y_train=labels, **names)
     overrides = [f"world.pictures={tmp_path / 'few.npz'}", *SMALL]
-    return lambda *more: Simulation(load_scenario("lookout", [*overrides, *more]), BrightEyes())
+    return lambda *more, eyes=None: Simulation(load_scenario("lookout", [*overrides, *more]), eyes or BrightEyes())
 
 
 def world_of(simulation):
@@ -44,6 +44,23 @@ def test_the_rules_sweep_zoom_in_and_report_each_target_once(lookout):
     assert (outcome.passed, outcome.ended, outcome.found, outcome.reports) == (True, "halt", 2, 2)
     aims = [deed["action"] for record in records[1:-1] for deed in record["deeds"] if deed["name"] == "aim"]
     assert sum(aim.get("zoom", 1) > 1 for aim in aims) == 2
+
+
+def test_a_wrong_cue_misleads_a_searcher_s_map_and_glimpses_but_keeps_the_rules_limits(lookout):
+    class Watched(Searcher):
+        def search(self, frame, cue=None, **limits):
+            searches.append((limits, super().search(frame, cue, **limits)))
+            return searches[-1][1]
+
+    searches, records = [], []
+    faults = "events=[{at: 1, faults: {wrong_cue: 1}}, {at: 2, faults: {wrong_cue: 0}}]"
+    lookout(faults, "max_ticks=2", eyes=Watched.load("cifar10", threads=1)).run(0, [records.append])
+    (limits, misled), (_, sound) = searches
+    assert (list(misled.priority), list(sound.priority)) == (["animals"], ["vehicles"])
+    assert {glimpse.cue for glimpse in misled.glimpses} - {None} == {"animals"}
+    assert limits["budget"] == 12
+    assert (records[1]["cues"][0]["category"], records[1]["percepts"][0]["cue"]) == ("vehicles", "animals")
+    assert [record.get("faults", []) for record in records[1:3]] == [["wrong_cue"], []]
 
 
 def test_the_world_keeps_gymnasium_s_contract(lookout):

@@ -1,11 +1,10 @@
-"""From a picture to a network's input, and from its output to a density. Training and running share it."""
+"""The size of a network's input, and its output at another size. Training and running share this."""
 
 import math
 
 import numpy as np
 from PIL import Image
 
-from exgate.perception.data.pictures import Picture
 from exgate.perception.runtime.signals import Floats
 
 Size = tuple[int, int]
@@ -19,10 +18,6 @@ def shape_like(aspect: float, pixels: float, step: int = STEP) -> Size:
     """A size with about this many pixels and this ratio of width to height, in whole steps."""
     height = math.sqrt(pixels / (aspect := min(max(aspect, 1 / MOST_ELONGATED), MOST_ELONGATED)))
     return max(2, round(height / step)) * step, max(2, round(height * aspect / step)) * step
-
-
-def resized(picture: Picture, size: Size) -> Picture:
-    return np.asarray(Image.fromarray(picture).resize(size[::-1], Image.Resampling.BICUBIC, reducing_gap=3.0))
 
 
 def as_density(grid: Floats, size: Size) -> Floats:
