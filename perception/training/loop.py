@@ -24,6 +24,11 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """The progress that shows nothing."""
 
 
+def warm_up_and_fall(step: int, steps: int) -> float:
+    """The share of the peak learning rate: it rises quickly, and then falls to zero in a straight line."""
+    return min((step + 1) / (WARM_UP * steps + 1), 1 - step / steps)
+
+
 @dataclass(frozen=True)
 class Trainer:
     """Runs stages of training. With a `folder`, a stage goes on from its checkpoint there, to the same result."""
@@ -42,6 +47,7 @@ class Trainer:
         examples: int,
         batch: int,
         steps: int,
+        schedule: Callable[[int, int], float] = warm_up_and_fall,
     ) -> None:
         """Minimise `loss(rows, random)` over shuffled batches. `trained` holds all the state that this changes."""
         peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
@@ -54,7 +60,7 @@ class Trainer:
             if place == 0 or step == first:
                 order = np.random.default_rng([self.seed, 0, epoch]).permutation(examples)
             for group, peak in zip(groups, peaks, strict=True):
-                group["lr"] = peak * min((step + 1) / (WARM_UP * steps + 1), 1 - step / steps)
+                group["lr"] = peak * schedule(step, steps)
             value = loss(order[place * batch : (place + 1) * batch], np.random.default_rng([self.seed, 1, step]))
             if not value.isfinite():
                 raise RunError(f"training diverged at step {step} of '{stage}'. Try another seed or backbone.")
