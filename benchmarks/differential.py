@@ -1,7 +1,8 @@
 """Runs seeded random programs on the engine and on two oracles: a naive matcher, and real CLIPS.
 
 Usage: python -m benchmarks.differential [--programs N] [--first SEED] [--oracle reference|clips] [--jobs N]
-Odd seeds run with the engine's tuning thresholds very low. The first disagreement is cut down and printed.
+Odd seeds run with the engine's tuning thresholds very low, and each third with `quick_start`.
+The first disagreement is cut down and printed.
 """
 
 import argparse
@@ -28,7 +29,7 @@ ORACLES = {"reference": compare_with_reference, "clips": compare_with_clips}
 def attempt(oracle: str, seed: int, case: dict) -> Counter | Exception:
     try:
         with low_thresholds(seed) if seed % 2 else nullcontext():
-            return ORACLES[oracle](case)
+            return ORACLES[oracle](case, quick_start=seed % 3 == 0)
     except Exception as error:
         return error
 

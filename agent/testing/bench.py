@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from exgate.agent.asking.messages import Reply, Request
-from exgate.agent.explain.choices import Choices
-from exgate.agent.testing.script import Script
-from exgate.agent.testing.surroundings import is_for_agent
+from exgate.agent.testing.script import Script, is_for_agent
 from exgate.agent.tick import Agent, Tick
 from exgate.symbolic.engine.engine import Engine
 from exgate.symbolic.engine.facts import Fact
@@ -17,6 +14,7 @@ from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import Case, Happening
 
 if TYPE_CHECKING:
+    from exgate.agent.asking.messages import Reply, Request
     from exgate.symbolic.explain.explainer import Explainer
 
 
@@ -68,6 +66,7 @@ class AgentBench(Bench):
         return kind in ("cue", "act")
 
     def explainer(self, history: History, depth: int) -> Explainer:
+        from exgate.agent.explain.choices import Choices
         from exgate.agent.explain.explainer import AgentExplainer
 
         choices = {tick.count: Choices.of_tick(tick) for tick in self._ticks}

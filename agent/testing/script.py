@@ -9,10 +9,16 @@ from exgate.errors import InputError, InputErrors, suggest
 from exgate.perception.percept import Percept
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.document import Node
-from exgate.symbolic.testing.cases import gathering, read_ticks
+from exgate.symbolic.language.gathering import gathering
+from exgate.symbolic.testing.cases import read_ticks
 
 PERCEPT_KEYS = tuple(field.name for field in fields(Percept))
 SCRIPT_KEYS = ("at", *PERCEPT_KEYS)
+
+
+def is_for_agent(program: ir.Program) -> bool:
+    """Whether it includes the built-in types."""
+    return {"active", "cue", "percept", "belief", "act", "pose"} <= program.types.keys()
 
 
 class Line(NamedTuple):

@@ -1,7 +1,6 @@
 """What the checker may assume of any agent."""
 
 from exgate.symbolic.checks.survey import Surroundings
-from exgate.symbolic.language.program import Program
 
 _PROBABILITY = (0, 1)
 
@@ -14,8 +13,3 @@ AROUND_AN_AGENT = Surroundings(
         ("belief", "probability"): _PROBABILITY,
     },
 )
-
-
-def is_for_agent(program: Program) -> bool:
-    """Whether it includes the built-in types."""
-    return {"active", "cue", "percept", "belief", "act", "pose"} <= program.types.keys()

@@ -7,8 +7,8 @@ import os
 from typing import NamedTuple
 
 from exgate.agent.acting.go_to import DIRECTIONS
-from exgate.agent.testing.script import Script
-from exgate.agent.testing.surroundings import AROUND_AN_AGENT, is_for_agent
+from exgate.agent.testing.script import Script, is_for_agent
+from exgate.agent.testing.surroundings import AROUND_AN_AGENT
 from exgate.errors import InputError
 from exgate.perception.runtime.folder import CARD_FILE, find_model
 from exgate.scenarios.authoring.project import File, Project, names_in
@@ -18,8 +18,9 @@ from exgate.symbolic.checks.findings import Finding
 from exgate.symbolic.checks.lint import lint
 from exgate.symbolic.checks.survey import SlotName, Surroundings, Vocabulary
 from exgate.symbolic.language.document import Node, read_text
+from exgate.symbolic.language.gathering import gathering
 from exgate.symbolic.language.program import InitialFact, Program
-from exgate.symbolic.testing.cases import gathering, read_case, refuse_percepts, repeated_names
+from exgate.symbolic.testing.cases import read_case, refuse_percepts, repeated_names
 
 _CATEGORY_SLOTS = (
     ("goal", "find"), ("cue", "category"), ("percept", "category"), ("percept", "cue"), ("belief", "category"),

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
+from importlib.util import source_hash
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +36,14 @@ def _code() -> list[object]:
     for folder in CODE:
         for parent, folders, names in os.walk(PACKAGE / folder):
             folders[:] = sorted(set(folders) - {"__pycache__"})
-            statuses = [Path(parent, name).stat() for name in sorted(names) if name.endswith(".py")]
+            statuses = [os.stat(f"{parent}/{name}") for name in sorted(names) if name.endswith(".py")]  # noqa: PTH116
             stamps += [(status.st_mtime_ns, status.st_size) for status in statuses]
     return stamps
 
 
 def _digest(texts: Iterable[tuple[str, str]], setting: object) -> str:
     sources = [(name, os.path.realpath(name), text) for name, text in texts]
-    return blake2b(json.dumps([_code(), setting, sources]).encode(), digest_size=16).hexdigest()
+    return source_hash(json.dumps([_code(), setting, sources]).encode()).hex()
 
 
 def _note_of(name: str) -> Path:

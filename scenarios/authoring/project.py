@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Container, Iterable, Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from exgate.symbolic.language.sources import SUFFIXES, included_path, library_fi
 _KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
 _SCENARIO_KEYS = {"world", "perception", "extends"}
 _IN_HEIRS = {"world", "perception", "facts", "events", "expect", "faults", "parameters", "max_ticks"}
-_TEST_FILE_KEYS = {"version", "include", "tests"}
+_TEST_FILE_KEYS = {"include", "tests"}
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
 
 
@@ -40,8 +39,15 @@ class File(NamedTuple):
         return self.keys[key].items() if key in self.keys else []
 
     @property
-    def includes(self) -> list[str]:
-        return [node.value for node in self._included]
+    def program_key(self) -> object:
+        """Equal for files that hold only tests of the same rules, and so share one program."""
+        only_tests = self.keys and self.keys.keys() <= _TEST_FILE_KEYS
+        if not only_tests or any(node.document.errors for node in self.keys.values()):
+            return self.name
+        included = self.items("include")
+        if not all(entry.is_scalar for entry in included):
+            return self.name
+        return os.path.dirname(self.name), *[entry.value for entry in included]  # noqa: PTH120
 
     @property
     def included_paths(self) -> list[Path]:
@@ -74,10 +80,18 @@ def looks_ours(path: Path) -> bool:
         keys = set(_KEY.findall(read_text(path)))
     except InputError:
         return False
-    strangers = [key for key in keys.difference(FILE_KEYS) if not get_close_matches(key, FILE_KEYS, cutoff=0.8)]
-    is_rule_file = keys & {"types", "rules", "include"} and len(strangers) <= (len(keys) > 2)
-    is_scenario = ("rules" in keys and keys & {"world", "perception"}) or ("extends" in keys and keys & _IN_HEIRS)
-    return bool(is_rule_file or is_scenario)
+    if ("rules" in keys and keys & {"world", "perception"}) or ("extends" in keys and keys & _IN_HEIRS):
+        return True
+    return bool(keys & {"types", "rules", "include"}) and sum(map(_is_foreign, keys)) <= (len(keys) > 2)
+
+
+def _is_foreign(key: str) -> bool:
+    """Whether it is no key of a rule file, not even a misspelt one."""
+    if key in FILE_KEYS:
+        return False
+    from difflib import get_close_matches
+
+    return not get_close_matches(key, FILE_KEYS, cutoff=0.8)
 
 
 def yaml_files(folder: Path) -> Iterator[Path]:
@@ -130,12 +144,8 @@ class Project:
                 waiting += includes
 
     def load(self, file: File) -> Loaded:
-        """A file with all that it includes. Files that hold only tests of the same rules share one program."""
-        key: object = file.name
-        if file.keys.keys() <= _TEST_FILE_KEYS and all(entry.is_scalar for entry in file.items("include")):
-            is_clean = file.keys and not any(node.document.errors for node in file.keys.values())
-            key = (Path(file.name).parent, *file.includes) if is_clean and "version" not in file.keys else key
-        if key not in self._loaded:
+        """A file with all that it includes."""
+        if (key := file.program_key) not in self._loaded:
             self._loaded[key] = self._load(file)
         return self._loaded[key]
 

@@ -3,93 +3,160 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from exgate.agent.testing.bench import bench_for
 from exgate.errors import ExgateError, InputErrors, Location
 from exgate.scenarios.authoring.passes import recall, remember
 from exgate.scenarios.authoring.project import File, Project, names_in
+from exgate.scenarios.authoring.workers import in_shares
+from exgate.symbolic.engine.engine import Engine
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.program import Program
+from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import case_name, case_place, read_case
 from exgate.symbolic.testing.coverage import Coverage
+from exgate.symbolic.testing.judging import judge
 from exgate.symbolic.testing.reach import Reach
 from exgate.symbolic.testing.results import Failure, Report, Result
 
-if TYPE_CHECKING:
-    from exgate.symbolic.testing.bench import Bench
-
 MAX_FIRINGS = 100_000  # in one run of one test, so that a loop fails within a second or two
+OVERSIZED = 1.4  # times a worker's fair share of all tests
+
+
+class _Batch(NamedTuple):
+    """The files that share one program, and their tests."""
+
+    files: list[File]
+    tests: list[tuple[File, Node]]
+
+
+class _Outcome(NamedTuple):
+    results: list[Result]
+    reach: Reach
+    read: list[str]
+    """The names of the files whose rules have now been counted."""
+    load_failures: tuple[Failure, ...] = ()
 
 
 class Suite:
-    """With `remembers`, a file whose tests have passed is skipped until it, or what it includes, changes."""
+    """With `remembers`, a file whose tests have passed is skipped until it, or what it includes, changes.
 
-    def __init__(self, project: Project, max_firings: int = MAX_FIRINGS, *, remembers: bool = False) -> None:
+    The report is the same for any number of `workers`.
+    """
+
+    def __init__(
+        self, project: Project, max_firings: int = MAX_FIRINGS, *, remembers: bool = False, workers: int = 1
+    ) -> None:
         self.project = project
         self._max_firings = max_firings
-        self._remembers = remembers and not project.functions  # a plug-in can depend on anything
+        # A plug-in can depend on anything, and can hold what must not be forked.
+        self._remembers = remembers and not project.functions
+        self._workers = 1 if project.functions else workers
         self._setting = [max_firings, sorted(project.files)]
         self._benches: dict[Program, Bench] = {}
-        self._report = Report([], Reach({}, {}))
-        self._counted: set[str] = set()
 
     def run_test(self, file: File, node: Node, coverage: Coverage | None = None) -> Result:
-        # These take a tenth of a run in which every test is remembered.
-        from exgate.agent.testing.bench import bench_for
-        from exgate.symbolic.engine.engine import Engine
-        from exgate.symbolic.testing.judging import judge
-
         name, where, start = case_name(node), case_place(node), perf_counter()
         try:
             program = self.project.load(file).sound()
-            if program not in self._benches:
-                self._benches[program] = bench_for(Engine(program, max_firings=self._max_firings, record=True))
-            failures, history = judge(read_case(node, program), self._benches[program])
+            failures, history = judge(read_case(node, program), self._bench(program))
         except ExgateError as error:
             return Result(name, where, "error", _failures(error), perf_counter() - start)
         if coverage:
             coverage.add(history)
         return Result(name, where, "failed" if failures else "passed", tuple(failures), perf_counter() - start)
 
+    def _bench(self, program: Program) -> Bench:
+        if program not in self._benches:
+            engine = Engine(program, max_firings=self._max_firings, record=True, quick_start=True)
+            self._benches[program] = bench_for(engine)
+        return self._benches[program]
+
     def run(self, only: str = "") -> Report:
         """`only` picks the tests whose names hold that text."""
-        for file in self.project.files.values():
+        project, by_program = self.project, {}
+        for file in project.files.values():
             if nodes := [node for node in file.items("tests") if only.casefold() in case_name(node).casefold()]:
-                self._counted.add(os.path.realpath(file.name))
-                self._run_file(file, nodes, remembers=self._remembers and not only)
-        for file in self.project.roots(self._counted):
-            if not file.is_scenario or self.project.reach(file) - self._counted != {os.path.realpath(file.name)}:
-                self._run_file(file, [], remembers=False)  # its rules count, though nothing tests them
-        return self._report
+                batch = by_program.setdefault(file.program_key, _Batch([], []))
+                batch.files.append(file)
+                batch.tests.extend((file, node) for node in nodes)
+        report, batches = Report([], Reach({}, {})), list(by_program.values())
+        counted = set()
+        for batch, outcome in zip(batches, self._run_all(batches, self._remembers and not only), strict=True):
+            _add(report, batch, outcome)
+            counted.update(map(os.path.realpath, [*outcome.read, *(file.name for file in batch.files)]))
+        for file in project.roots(counted):
+            if not file.is_scenario or project.reach(file) - counted != {os.path.realpath(file.name)}:
+                batch = _Batch([file], [])  # its rules count, though nothing tests them
+                _add(report, batch, outcome := self._run_batch(batch, remembers=False))
+                counted.update(map(os.path.realpath, outcome.read))
+        return report
 
-    def _run_file(self, file: File, nodes: list[Node], *, remembers: bool) -> None:
-        results, total = self._report
-        if earlier := remembers and recall(file.name, self._setting):
-            results += [Result(case_name(node), case_place(node), "passed", is_remembered=True) for node in nodes]
-            total.merge(earlier.reach)
-            self._counted.update(map(os.path.realpath, earlier.files))
-            return
-        program, errors = self.project.load(file)
+    def _run_all(self, batches: list[_Batch], remembers: bool) -> list[_Outcome]:
+        """Workers take whole batches, so that each program is loaded once. They share a batch that is large."""
+        done = {
+            number: outcome for number, batch in enumerate(batches) if (outcome := remembers and self._recall(batch))
+        }
+        sizes = {number: len(batch.tests) for number, batch in enumerate(batches) if number not in done}
+        largest = OVERSIZED * sum(sizes.values()) / self._workers
+        small = {number: size for number, size in sizes.items() if size <= largest}
+
+        def run(numbers: Sequence[int]) -> dict[int, _Outcome]:
+            return {number: self._run_batch(batches[number], remembers=remembers) for number in numbers}
+
+        for share in in_shares(run, list(small), list(small.values()), self._workers):
+            done |= share
+        return [
+            done.get(number) or self._run_batch(batch, self._workers, remembers=remembers)
+            for number, batch in enumerate(batches)
+        ]
+
+    def _recall(self, batch: _Batch) -> _Outcome | None:
+        if not (earlier := recall(batch.files[0].name, self._setting)):
+            return None
+        if not all(file.name in earlier.files for file in batch.files):
+            return None
+        results = [Result(case_name(node), case_place(node), "passed", is_remembered=True) for _, node in batch.tests]
+        return _Outcome(results, earlier.reach, earlier.files)
+
+    def _run_batch(self, batch: _Batch, workers: int = 1, *, remembers: bool) -> _Outcome:
+        program, errors = self.project.load(batch.files[0])
         if errors or not program:
-            self._refuse(file, InputErrors(errors), has_tests=bool(nodes))
-            return
-        own = names_in(program, self.project.files)
-        self._counted.update(own.values())
-        coverage = Coverage(program, own)
-        results += (fresh := [self.run_test(file, node, coverage) for node in nodes])
-        total.merge(reach := coverage.reach())
-        if remembers and not any(result.failures for result in fresh):
-            remember(file.name, program.sources["texts"] | {file.name: nodes[0].document.text}, self._setting, reach)
+            return _Outcome([], Reach({}, {}), [], _failures(InputErrors(errors)))
+        coverage = Coverage(program, names_in(program, self.project.files))
+        if workers > 1:
+            with suppress(ExgateError):  # each test will report it
+                self._bench(program)
 
-    def _refuse(self, file: File, error: InputErrors, *, has_tests: bool) -> None:
-        """A file that does not load is one result. An error in a file that several include is told once."""
-        told = {failure for result in self._report.results if result.status == "error" for failure in result.failures}
-        failures = [failure for failure in _failures(error) if failure not in told]
-        if has_tests and not failures:
+        def run(tests: Sequence[tuple[File, Node]]) -> tuple[list[Result], set[int]]:
+            return [self.run_test(file, node, coverage) for file, node in tests], coverage.missed
+
+        results = []
+        for share, missed in in_shares(run, batch.tests, [1] * len(batch.tests), workers):
+            results += share
+            coverage.keep_only(missed)
+        texts = program.sources["texts"] | {file.name: node.document.text for file, node in batch.tests}
+        reach = coverage.reach()
+        if remembers and not any(result.failures for result in results):
+            remember(batch.files[0].name, texts, self._setting, reach)
+        return _Outcome(results, reach, list(texts))
+
+
+def _add(report: Report, batch: _Batch, outcome: _Outcome) -> None:
+    """A file that does not load is one result. An error in a file that several include is told once."""
+    report.results.extend(outcome.results)
+    report.coverage.merge(outcome.reach)
+    for file in batch.files if outcome.load_failures else ():
+        told = {failure for result in report.results if result.status == "error" for failure in result.failures}
+        failures = [failure for failure in outcome.load_failures if failure not in told]
+        if batch.tests and not failures:
             failures = [Failure("it includes a file that has the errors above.", Location(file.name))]
         if failures:
-            self._report.results.append(Result("the rules load", Location(file.name, 1), "error", tuple(failures)))
+            report.results.append(Result("the rules load", Location(file.name, 1), "error", tuple(failures)))
 
 
 def _failures(error: ExgateError) -> tuple[Failure, ...]:

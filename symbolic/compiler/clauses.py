@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import field
 from functools import cached_property
 from typing import NamedTuple
 
 from exgate.errors import Location
+from exgate.symbolic.language.lean import lean_dataclass
 from exgate.symbolic.language.program import Rule
 from exgate.symbolic.language.terms import Constant, Term, Variable, variables_of
 from exgate.symbolic.language.types import HIDDEN, FactType
@@ -14,8 +16,15 @@ from exgate.symbolic.language.types import HIDDEN, FactType
 SCRATCH = HIDDEN * 2  # starts the names of tables that only hold part of a condition
 
 
-@dataclass(eq=False, slots=True)
-class Scan:
+class _Literal:
+    inputs: Sequence[str] = ()
+    """The variables that must be bound before it can run."""
+    outputs: Sequence[str] = ()
+    """The variables that it binds, or compares if they are bound."""
+
+
+@lean_dataclass
+class Scan(_Literal):
     """Each row of a table with these values. Column 0 is the row's id, which `identity` names.
 
     A `weak` scan reads the values that a negation or aggregate is asked about. Its view is right for each such value
@@ -28,13 +37,13 @@ class Scan:
     where: Location
     weak: bool = False
 
-    @property
-    def constants(self) -> dict[int, object]:
-        return {column: term.value for column, term in self.columns.items() if isinstance(term, Constant)}
+    def __post_init__(self) -> None:
+        self.constants = {column: term.value for column, term in self.columns.items() if isinstance(term, Constant)}
+        self.outputs = [self.identity, *[term.name for term in self.columns.values() if isinstance(term, Variable)]]
 
 
-@dataclass(eq=False, slots=True)
-class Lookup:
+@lean_dataclass
+class Lookup(_Literal):
     """The value of a view for a key. It holds unless the value is None. A tuple of names unpacks the value."""
 
     source: str
@@ -42,15 +51,22 @@ class Lookup:
     result: str | tuple[str, ...] | None
     where: Location
 
+    def __post_init__(self) -> None:
+        self.inputs = self.keys
+        self.outputs = [self.result] if isinstance(self.result, str) else self.result or ()
 
-@dataclass(eq=False, slots=True)
-class Check:
+
+@lean_dataclass
+class Check(_Literal):
     term: Term
     where: Location
 
+    def __post_init__(self) -> None:
+        self.inputs = _names_read(self.term)
 
-@dataclass(eq=False, slots=True)
-class Assign:
+
+@lean_dataclass
+class Assign(_Literal):
     """Binds a variable, or compares it if it is bound. `inverse` solves the equation for the term's one variable."""
 
     name: str
@@ -58,18 +74,24 @@ class Assign:
     where: Location
     inverse: Assign | None = None
 
+    def __post_init__(self) -> None:
+        self.inputs, self.outputs = _names_read(self.term), [self.name]
 
-@dataclass(eq=False, slots=True)
-class Spread:
+
+@lean_dataclass
+class Spread(_Literal):
     """Binds a variable to each distinct item of a list."""
 
     name: str
     term: Term
     where: Location
 
+    def __post_init__(self) -> None:
+        self.inputs, self.outputs = _names_read(self.term), [self.name]
 
-@dataclass(eq=False, slots=True)
-class Recall:
+
+@lean_dataclass
+class Recall(_Literal):
     """The stored matches of several literals, by key."""
 
     matches: dict[object, dict[tuple[object, ...], None]]
@@ -77,35 +99,28 @@ class Recall:
     names: tuple[str, ...]
     where: Location
 
+    def __post_init__(self) -> None:
+        self.inputs, self.outputs = self.keys, self.names
+
 
 Literal = Scan | Lookup | Check | Assign | Spread | Recall
 
 
-def inputs(literal: Literal) -> list[str]:
-    """The variables that must be bound before the literal can run."""
-    if isinstance(literal, Scan):
-        return []
-    if isinstance(literal, Lookup | Recall):
-        return list(literal.keys)
-    return [variable.name for variable in variables_of(literal.term)]
+def _names_read(term: Term) -> list[str]:
+    return [variable.name for variable in variables_of(term)]
 
 
-def outputs(literal: Literal) -> list[str]:
-    """The variables that the literal binds, or compares if they are bound."""
-    match literal:
-        case Scan():
-            return [literal.identity, *(term.name for term in literal.columns.values() if isinstance(term, Variable))]
-        case Lookup():
-            return [literal.result] if isinstance(literal.result, str) else list(literal.result or ())
-        case Recall():
-            return list(literal.names)
-        case Check():
-            return []
-    return [literal.name]
+def mentions(body: Iterable[Literal]) -> list[str]:
+    """Each use of a variable."""
+    names: list[str] = []
+    for literal in body:
+        names += literal.inputs
+        names += literal.outputs
+    return names
 
 
-def names_in(body: list[Literal]) -> list[str]:
-    return list(dict.fromkeys(name for literal in body for name in (*inputs(literal), *outputs(literal))))
+def names_in(body: Iterable[Literal]) -> list[str]:
+    return list(dict.fromkeys(mentions(body)))
 
 
 def identities(body: list[Literal]) -> list[str]:
@@ -137,7 +152,7 @@ class ActingClause(NamedTuple):
     position: int  # in firing order
 
 
-@dataclass
+@lean_dataclass
 class Lowered:
     types: dict[str, FactType]
     views: dict[str, ViewShape] = field(default_factory=dict)

@@ -26,9 +26,8 @@ from exgate.symbolic.compiler.clauses import (
     Spread,
     ViewShape,
     identities,
-    inputs,
+    mentions,
     names_in,
-    outputs,
 )
 from exgate.symbolic.compiler.timers import AT_ONCE, timer_for
 from exgate.symbolic.language import program as ir
@@ -71,7 +70,8 @@ class _Lowering:
                 head = tuple(self.atom(term, own) for term in action.slots.values())
                 self.result.clauses.append(Clause(rule.name, own, action.type, head))
         if actions := [action for action in rule.then if not isinstance(action, ir.Derive)]:
-            self.result.acting.append(ActingClause(replace(rule, then=list(actions)), body, len(self.result.acting)))
+            acting = rule if len(actions) == len(rule.then) else replace(rule, then=list(actions))
+            self.result.acting.append(ActingClause(acting, body, len(self.result.acting)))
 
     def atom(self, term: Term, body: list[Literal]) -> Variable | Constant:
         """The term itself, or a variable that the body is made to compute."""
@@ -192,7 +192,10 @@ class _Lowering:
 
     def hoisted(self, conditions: list[ir.Condition], body: list[Literal]) -> list[ir.Condition]:
         """Compute slot values such as `$x + 1` in the outer body, so that the nested part can stand alone."""
-        bound = set(names_in(body))
+        patterns = [part for part in conditions if isinstance(part, ir.Pattern)]
+        if not any(isinstance(term, Operation) for pattern in patterns for term in pattern.slots.values()):
+            return conditions
+        bound = set(mentions(body))
 
         def outside(term: Term, kind: ValueType) -> Term:
             if not isinstance(term, Operation) or is_partial(term) or not same_kind(term.type, kind):
@@ -261,7 +264,7 @@ def _variables(names: Iterable[str]) -> tuple[Variable, ...]:
 def _shared(conditions: list[ir.Condition], terms: list[Term], body: list[Literal]) -> list[str]:
     """The outer variables that a nested part uses, in its own order."""
     used = [*ir.mentioned_by(conditions), *(variable.name for term in terms for variable in variables_of(term))]
-    bound = set(names_in(body))
+    bound = set(mentions(body))
     return [name for name in dict.fromkeys(used) if name in bound]
 
 
@@ -315,5 +318,5 @@ def _signature(body: list[Literal], head: Iterable[Variable | Constant]) -> Any:
             parts.append((literal.source, literal.weak, name(literal.identity), columns))
         else:
             computed = literal.source if isinstance(literal, Lookup) else source(literal.term)  # type: ignore[union-attr]
-            parts.append((type(literal), computed, *map(name, (*inputs(literal), *outputs(literal)))))
+            parts.append((type(literal), computed, *map(name, (*literal.inputs, *literal.outputs))))
     return (*parts, *map(source, head))

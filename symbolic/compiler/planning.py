@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 
-from exgate.symbolic.compiler.clauses import Assign, Literal, Recall, Scan, Spread, inputs, outputs
+from exgate.symbolic.compiler.clauses import Assign, Literal, Recall, Scan, Spread, mentions
 from exgate.symbolic.language.terms import Constant
 
 Estimate = Callable[[Scan, list[int]], float]  # how many rows a scan gives when these columns are known
@@ -22,29 +21,31 @@ def guess_rows(scan: Scan, known: list[int]) -> float:
 
 
 def plan(body: Iterable[Literal], known: Iterable[str], estimate: Estimate = guess_rows) -> list[Literal]:
-    bound = set(known)
-    waiting = {literal: set(inputs(literal)) for literal in body}
-    uses = Counter(name for literal, needs in waiting.items() for name in {*needs, *outputs(literal)})
+    bound, waiting = set(known), list(body)
     # A value that only the head needs is computed last, for whole matches alone.
-    last = [part for part in waiting if isinstance(part, Assign) and uses[part.name] == 1 and part.name not in bound]
+    last = [
+        part
+        for part in waiting
+        if isinstance(part, Assign) and part.name not in bound and mentions(waiting).count(part.name) == 1
+    ]
     for assign in last:
-        del waiting[assign]
+        waiting.remove(assign)
 
     def cost(literal: Literal) -> float:
         if isinstance(literal, Scan):
             return -1 if literal.identity in bound else estimate(literal, known_columns(literal, bound))
-        if waiting[literal] <= bound:
-            return 0 if isinstance(literal, Recall | Spread) else -3
+        if bound.issuperset(literal.inputs):
+            return 0 if isinstance(literal, (Recall, Spread)) else -3
         solvable = isinstance(literal, Assign) and literal.inverse and literal.name in bound
         return -2 if solvable else float("inf")
 
     order: list[Literal] = []
     while waiting:
         literal = min(waiting, key=cost)
-        if isinstance(literal, Assign) and literal.inverse and not waiting[literal] <= bound:
+        if isinstance(literal, Assign) and literal.inverse and not bound.issuperset(literal.inputs):
             literal = literal.inverse
         else:
-            del waiting[literal]
+            waiting.remove(literal)
         order.append(literal)
-        bound.update(outputs(literal))
+        bound.update(literal.outputs)
     return [*order, *last]

@@ -15,16 +15,21 @@ if TYPE_CHECKING:
 FIRST_TRY = 4  # arrivals before the first try at fusing. Each later one waits twice as long.
 MOST_FUSED = 8
 MOST_KEPT = 32  # fused functions, for when the same sites are awake again
+_SEAT = attrgetter("seat")
 
 
 class Audience:
     """Hears of a view, or of a table's rows with some constant values. `size` is how many such rows there are."""
 
-    __slots__ = ("acting", "arrivals", "counting", "crowd", "fusions", "next_try", "on_arrival", "on_departure", "size")
+    __slots__ = (
+        "acting", "arrivals", "counting", "crowd", "fusions", "next_try", "on_arrival", "on_departure", "size",
+        "visited",
+    )  # fmt: skip
     on_arrival: Callable[[Row], None]
     on_departure: Callable[[Row], None]
 
-    def __init__(self) -> None:
+    def __init__(self, visited: list[Audience]) -> None:
+        self.visited = visited  # it joins these when its first row comes, so that a reset can find it
         self.crowd = 0  # sites that listen here, awake or not
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
@@ -33,7 +38,7 @@ class Audience:
 
     def forget_rows(self) -> None:
         self.size = self.arrivals = 0
-        self.next_try = FIRST_TRY
+        self.next_try = 1
         self.unfuse()
 
     def unfuse(self) -> None:
@@ -42,9 +47,10 @@ class Audience:
 
     def restore_order(self) -> None:
         for listeners in (self.counting, self.acting):
-            sites = sorted(listeners, key=attrgetter("seat"))
-            listeners.clear()
-            listeners.update(dict.fromkeys(sites))
+            if len(listeners) > 1:
+                sites = sorted(listeners, key=_SEAT)
+                listeners.clear()
+                listeners.update(dict.fromkeys(sites))
 
     def _arrive(self, row: Row) -> None:
         rows = (row,)
@@ -54,7 +60,10 @@ class Audience:
         self.arrivals += 1
         if self.arrivals == self.next_try:
             self.next_try *= 2
-            self._fuse()
+            if self.arrivals == 1:
+                self.visited.append(self)
+            if self.arrivals >= FIRST_TRY:
+                self._fuse()
 
     def _depart(self, row: Row) -> None:
         rows = (row,)

@@ -15,7 +15,6 @@ from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.engine.failures import only_derived
 from exgate.symbolic.engine.limits import MAX_FACTS, MAX_FIRINGS, check_sizes, unsettled
 from exgate.symbolic.engine.network import Network
-from exgate.symbolic.engine.profiling import Profiler, RuleProfile
 from exgate.symbolic.engine.queries import answer
 from exgate.symbolic.engine.snapshots import Snapshot, apply_snapshot, log_differences, save_snapshot, take_snapshot
 from exgate.symbolic.engine.tables import Table
@@ -23,6 +22,7 @@ from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.types import HIDDEN
 
 if TYPE_CHECKING:
+    from exgate.symbolic.engine.profiling import Profiler, RuleProfile
     from exgate.symbolic.explain.explainer import Explainer
     from exgate.symbolic.explain.reasons import Reason
 
@@ -48,7 +48,8 @@ class Engine:
     """Working memory and the rules that act on it.
 
     `max_firings` limits one run, and `max_facts` the facts of one type and the matches of one rule. `history` is how
-    many events are kept, `record` keeps all for `take_events`, and `profile` measures each rule.
+    many events are kept, `record` keeps all for `take_events`, and `profile` measures each rule. `quick_start` suits
+    short runs: rules take half as long to compile, and longer to run, and the events are the same.
     """
 
     def __init__(
@@ -60,18 +61,24 @@ class Engine:
         history: int = HISTORY,
         record: bool = False,
         profile: bool = False,
+        quick_start: bool = False,
     ) -> None:
         self.max_firings = max_firings
         self._max_facts = max_facts
         self._journal = Journal(max(history, SHORTEST_HISTORY), record)
-        self._profiler = Profiler() if profile else None
+        self._quick_start = quick_start
+        self._profiler: Profiler | None = None
+        if profile:
+            from exgate.symbolic.engine import profiling
+
+            self._profiler = profiling.Profiler()
         self._use(self._new_network(program))
         self._add_initial_facts([])
 
     def _new_network(self, program: ir.Program) -> Network:
         if broken := next((rule for rule in program.rules if rule.broken), None):
             raise InputError(f"the rule '{broken.name}' has errors, so it cannot run.", broken.where)
-        return Network(program, self._journal, self._max_facts, self._profiler)
+        return Network(program, self._journal, self._max_facts, self._profiler, quick_start=self._quick_start)
 
     def _use(self, network: Network) -> None:
         self._network = network
@@ -274,10 +281,10 @@ class Engine:
         self._journal.clear()
         network = self._network
         if network.tuner.records or network.overflowed:  # tuned joins would order derived facts another way
-            network = self._new_network(self.program)
+            self._use(self._new_network(self.program))
         else:
             network.restart()
-        self._use(network)
+            self._ids_at_sweep = self._runs = 0
         self._add_initial_facts([])
 
     def reload(self, program: ir.Program) -> None:

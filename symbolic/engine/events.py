@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from exgate.symbolic.engine.facts import Fact, make_fact
 from exgate.symbolic.language.program import Program
@@ -18,8 +17,7 @@ WIDTH = 4
 Entry = tuple[Any, Any, Any, Any]  # its first item has a method `event(entry)`
 
 
-@dataclass(frozen=True, slots=True)
-class Ticked:
+class Ticked(NamedTuple):
     tick: int
     seconds: float
 
@@ -27,8 +25,7 @@ class Ticked:
         return {"ticked": self.tick, "seconds": self.seconds}
 
 
-@dataclass(frozen=True, slots=True)
-class Fired:
+class Fired(NamedTuple):
     """A match of a rule: one that fired or, on the agenda, one that waits."""
 
     rule: str
@@ -39,8 +36,7 @@ class Fired:
         return {"fired": self.rule, "facts": [_to_json(fact) for fact in self.facts], "bindings": self.bindings}
 
 
-@dataclass(frozen=True, slots=True)
-class Changed:
+class Changed(NamedTuple):
     """`rule` is the one that fired, or one that derived the new fact."""
 
     old: Fact | None

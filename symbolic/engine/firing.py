@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from exgate.symbolic.compiler.clauses import ActingClause, Check, Literal, Scan, identities, inputs, names_in, outputs
+from exgate.symbolic.compiler.clauses import ActingClause, Check, Literal, Scan, identities, names_in
 from exgate.symbolic.compiler.independence import adds_independently, removes_independently
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.derivation import DerivedTable
@@ -21,7 +21,7 @@ from exgate.symbolic.engine.failures import RuleError, only_derived
 from exgate.symbolic.engine.joins import JoinWriter, compile_search
 from exgate.symbolic.engine.sinks import Sink
 from exgate.symbolic.engine.tables import Table
-from exgate.symbolic.engine.writer import key_of, tuple_of
+from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.expressions import CLOCK
 from exgate.symbolic.language.terms import Operation, Term, Variable, is_partial, variables_of
@@ -49,14 +49,19 @@ class ActingRule:
         self.is_queued = False
         self.swept_to = 0  # matches that the last sweep left
         self.fire: Callable[[int], int] = self._first_fire
-        self.sink = Sink("acting", self.identities, self._write_waiting, self.waiting, self.compile)
+        self.sink = Sink(
+            "acting", self.identities, self._match, self._write_waiting, self.waiting, self.clear, self.compile
+        )
 
-    def _write_waiting(self, code: JoinWriter) -> None:
+    def _match(self, code: JoinWriter) -> list[str]:
+        return [key_of(map(code.local, self.identities))]
+
+    def _write_waiting(self, code: Writer, match: str) -> None:
         code.write(f"waiting = {code.hold_aside(self.waiting)}")
         with code.block("if not waiting:"):
             code.write(f"rule = {code.hold_aside(self)}")
             code.write("if not rule.is_queued: rule.is_queued = True; heappush(rule.agenda, rule.rank)")
-        code.write(f"heappush(waiting, {key_of(map(code.local, self.identities))})")
+        code.write(f"heappush(waiting, {match})")
 
     def _first_fire(self, most: int) -> int:
         self.compile()
@@ -77,7 +82,7 @@ class ActingRule:
     @cached_property
     def computed(self) -> list[str]:
         """The variables that no row holds."""
-        in_rows = {name for scan in self.scans for name in outputs(scan)}
+        in_rows = {name for scan in self.scans for name in scan.outputs}
         return [name for name in names_in(self.body) if name not in in_rows and not name.startswith(HIDDEN)]
 
     @cached_property
@@ -134,10 +139,15 @@ class ActingRule:
     def _failure(self, part: Term | ir.Action, error: Exception, entry: Entry) -> RuleError:
         return RuleError(self.name, error, self.event(entry).bindings, part.where)
 
+    def _join_writer(self, signature: str) -> JoinWriter:
+        code = JoinWriter(signature, self.network, self.name, self.body, [*self.identities, *self.computed, *self.read])
+        code.names["rule"] = self
+        return code
+
     def _writer(self, signature: str) -> JoinWriter:
         network = self.network
-        code = JoinWriter(signature, network, self.name, self.body, [*self.identities, *self.computed, *self.read])
-        code.names |= {"rule": self, "waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
+        code = self._join_writer(signature)
+        code.names |= {"waiting": self.waiting, "agenda": self.agenda, "rank": self.rank}
         code.names |= {"work": network.work, "steps": network.steps, "log": network.journal.log}
         code.names |= {"network": network, "clock": network.clock, "cause": (FIRED, self.name)}
         code.skip = "continue"
@@ -151,6 +161,18 @@ class ActingRule:
 
     def _write_check(self, code: JoinWriter) -> None:
         """Go on only if `match` still holds."""
+        if self.network.quick_start:  # apart, so that rules with actions of one shape share the rest
+            names = [name for name in dict.fromkeys(self.read) if name != CLOCK]
+            self._write_join(check := self._join_writer("check(match)"))
+            check.write(f"return {tuple_of(['entry', *map(check.local, names)])}")
+            code.write(f"found = {code.hold(check.build(), 'check')}(match)", "if not found: continue")
+            code.write(f"{tuple_of(['entry', *map(code.local, names)])} = found")
+        else:
+            self._write_join(code)
+        if CLOCK in self.read:
+            code.write(f"{code.local(CLOCK)} = clock.tick")
+
+    def _write_join(self, code: JoinWriter) -> None:
         code.write(f"{key_of(map(code.local, self.identities))} = match")
         code.bound.update(self.identities)
         fixed = [scan for scan in self.scans if not self.network.tables[scan.source].can_change]
@@ -160,8 +182,6 @@ class ActingRule:
         code.join(plan(rest, code.bound))
         rows = [code.rows[scan] for scan in self.scans]
         code.write(f"entry = {self._entry([*rows, *map(code.local, self.computed)])}")
-        if CLOCK in self.read:
-            code.write(f"{code.local(CLOCK)} = clock.tick")
 
     def _write_count(self, code: JoinWriter) -> None:
         code.write("fired += 1")
@@ -276,7 +296,7 @@ class ActingRule:
 
 
 def _still_holds(literal: Literal, fixed: set[str]) -> bool:
-    return isinstance(literal, Check) and fixed.issuperset(inputs(literal)) and not is_partial(literal.term)
+    return isinstance(literal, Check) and fixed.issuperset(literal.inputs) and not is_partial(literal.term)
 
 
 def _merged(actions: list[ir.Action]) -> list[ir.Action]:

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from exgate.symbolic.compiler.clauses import Assign, Check, Literal, Lookup, Recall, Scan, Spread, inputs, outputs
+from exgate.symbolic.compiler.clauses import (
+    Assign,
+    Check,
+    Literal,
+    Lookup,
+    Recall,
+    Scan,
+    Spread,
+    mentions,
+)
 from exgate.symbolic.compiler.planning import known_columns
+from exgate.symbolic.engine.facts import Row
 from exgate.symbolic.engine.tables import SMALL
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
-from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, python_source
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, evaluate, python_source
 
 if TYPE_CHECKING:
     from exgate.symbolic.engine.network import Network
@@ -19,6 +28,7 @@ if TYPE_CHECKING:
 LARGE_BUCKET = 16  # scans of more rows than this are reported to `spend`
 DEEP_JOIN = 5  # so are all scans inside this many loops, where even small ones multiply past the limits
 MAX_BLOCKS = 16  # Python allows 20 nested loops in one function
+FAILED: list[Any] = []  # false, and unlike any value
 
 
 class JoinWriter(Writer):
@@ -38,14 +48,16 @@ class JoinWriter(Writer):
         self.rule = rule
         self.body = body
         self.spend = spend
-        self.uses = Counter([*wanted, *(name for part in body for name in (*inputs(part), *outputs(part)))])
+        self.uses = [*wanted, *mentions(body)]
         self.locals: dict[str, str] = {}
         self.bound: set[str] = set()
         self.rows: dict[Scan, str] = {}
         self.skip = "return"
         self.loops = 0
         self.excluded: list[Literal] = []  # these must not match the row that set the join off
-        self.is_seldom_run = False  # so that keeping an index of a small table would cost more than it saves
+        self.is_seldom_run = (
+            network.quick_start
+        )  # so that keeping an index of a small table would cost more than it saves
         self._closing: list[str] = []
 
     def local(self, name: str) -> str:
@@ -57,9 +69,9 @@ class JoinWriter(Writer):
     def bind(self, name: str, value: str) -> None:
         if name in self.bound:
             self.write(f"if {self.local(name)} != {value}: {self.skip}")
-        elif self.uses[name] == 2 and value.startswith("row") and name not in self.locals:
+        elif self.uses.count(name) == 2 and value.startswith("row") and name not in self.locals:
             self.locals[name] = value  # read once more, so it is not worth a local
-        elif self.uses[name] > 1:
+        elif self.uses.count(name) > 1:
             self.write(f"{self.local(name)} = {value}")
         self.bound.add(name)
 
@@ -84,7 +96,7 @@ class JoinWriter(Writer):
         if isinstance(seed, Scan):
             self.read_row(seed, "row", seed.constants)
         else:
-            self.is_seldom_run = seed.result is None  # a negation
+            self.is_seldom_run |= seed.result is None  # a negation
             self.bind_key(seed.keys, "changed")
             self.read_result(seed)
 
@@ -107,16 +119,21 @@ class JoinWriter(Writer):
         self.skip = "continue"
 
     def loop_over_bucket(self, item: str, bucket: str, items: str) -> None:
-        name = f"bucket{self.loops}"
+        name, large = f"bucket{self.loops}", LARGE_BUCKET if self.loops < DEEP_JOIN else 1
+        if self.network.quick_start:
+            self.loop(item, f"{self.hold(partial(_reported, self.spend, large))}({bucket}{items})")
+            return
         self.write(f"{name} = {bucket}", f"if not {name}: {self.skip}")
         if self.spend:
-            large = LARGE_BUCKET if self.loops < DEEP_JOIN else 1
             self.write(f"if len({name}) > {large}: {self.hold_aside(self.spend)}(len({name}))")
         self.loop(item, name + items)
 
     @property
     def source(self) -> str:
         return "\n".join([*self.lines, *reversed(self._closing)])
+
+    def build(self) -> Callable[..., Any]:
+        return self.build_unshared() if self.network.quick_start else super().build()
 
     def on_scan(self, scan: Scan) -> None:
         table, row = self.network.tables[scan.source], f"row{len(self.rows)}"
@@ -192,28 +209,53 @@ class JoinWriter(Writer):
         self.bind_all(recall.names, match)
 
     def guarded(self, literal: Check | Assign | Spread, line: str) -> None:
-        """A failing expression counts as false here. Whether the rule as written reaches it is judged later."""
+        """Write a line with the literal's value in place of `{}`.
+
+        A failing expression counts as false here. Whether the rule as written reaches it is judged later.
+        """
         self.count(literal, "tried")
         if not isinstance(literal.term, Operation) or literal not in self.body:
-            self.write(line)
+            self.write(line.format(self.value(literal.term)))
             return
-        suspect = self.hold_aside(partial(self.network.suspect, self.rule, self.body, literal))
-        self.write("try:", f"    {line}", "except Exception as error:")
-        self.write(f"    {suspect}(error, {tuple_of(map(self.local, inputs(literal)))})", f"    {self.skip}")
+        suspect = partial(self.network.suspect, self.rule, self.body, literal)
+        values = tuple_of(map(self.local, literal.inputs))
+        if not self.network.quick_start:
+            self.write("try:", f"    {line.format(self.value(literal.term))}", "except Exception as error:")
+            self.write(f"    {self.hold_aside(suspect)}(error, {values})", f"    {self.skip}")
+            return
+        result = f"{self.hold(partial(_attempt, literal, suspect))}({values})"
+        if not isinstance(literal, Check):
+            self.write(f"result = {result}", f"if result is {self.hold(FAILED)}: {self.skip}")
+            result = "result"
+        self.write(line.format(result))
 
     def on_check(self, check: Check) -> None:
-        self.guarded(check, f"if not {self.value(check.term)}: {self.skip}")
+        self.guarded(check, f"if not {{}}: {self.skip}")
 
     def on_assign(self, assign: Assign) -> None:
-        name, value = self.local(assign.name), self.value(assign.term)
-        self.guarded(assign, f"if {name} != {value}: {self.skip}" if assign.name in self.bound else f"{name} = {value}")
+        name = self.local(assign.name)
+        self.guarded(assign, f"if {name} != {{}}: {self.skip}" if assign.name in self.bound else f"{name} = {{}}")
         self.bound.add(assign.name)
 
     def on_spread(self, spread: Spread) -> None:
         item = f"item{self.loops}"
-        self.guarded(spread, f"{item}s = dict.fromkeys({self.value(spread.term)})")
+        self.guarded(spread, f"{item}s = dict.fromkeys({{}})")
         self.loop_over_bucket(item, f"{item}s", "")
         self.bind(spread.name, item)
+
+
+def _reported(spend: Callable[[int], None] | None, large: int, rows: Collection[Any] | None) -> Collection[Any]:
+    if spend and rows and len(rows) > large:
+        spend(len(rows))
+    return rows or ()
+
+
+def _attempt(literal: Check | Assign | Spread, suspect: Callable[[Exception, Row], None], values: Row) -> Any:
+    try:
+        return evaluate(literal.term, dict(zip(literal.inputs, values, strict=True)))
+    except Exception as error:
+        suspect(error, values)
+        return FAILED
 
 
 def head_names(head: Iterable[Variable | Constant]) -> list[str]:
@@ -225,7 +267,7 @@ def compile_search(
     rule: str,
     body: list[Literal],
     steps: list[Literal],
-    given: list[str],
+    given: Sequence[str],
     wanted: list[str],
     spend: Callable[[int], None] | None = None,
     most: int | None = None,

@@ -6,12 +6,12 @@ rules free.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from exgate.errors import RunError
-from exgate.symbolic.compiler.clauses import Literal, Lookup, Scan, inputs, outputs
+from exgate.symbolic.compiler.clauses import Literal, Lookup, Scan
 from exgate.symbolic.compiler.planning import Estimate, guess_rows, plan
 from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.engine.joins import JoinWriter
@@ -55,7 +55,7 @@ class Site:
         self.columns = columns  # a bit for each column whose change matters
         self.compiled: Callable[[Any, int], None] | None = None
         self.first_code: Callable[[Any, int], None] | None = None  # unlike `compiled`, it outlives a reset
-        self.is_plain = False  # compiled as written, with no count of calls or time
+        self.is_plain = False  # compiled as written and for speed, with no count of calls or time
         self.credit = self.granted = FIRST_CREDIT
         self.scanned = self.large_scans = 0  # rows in large scans, and such scans, since the last review
 
@@ -69,7 +69,7 @@ class Site:
 
     def wake(self, rows: Any, sign: int) -> None:
         self.run = self.compiled or self.first_run
-        self.matcher.is_fresh = False
+        self.matcher.network.woken[self.matcher] = None
         for site in self.matcher.sites:
             site.listen()
         self.run(rows, sign)
@@ -89,7 +89,8 @@ class Site:
         else:
             self.compiled = matcher.build(matcher.write(self, estimate, rest))
         self.run = self.wake if asleep else self.compiled
-        self.is_plain = estimate is guess_rows and not self.counts_calls and not matcher.network.profiler
+        network = matcher.network
+        self.is_plain = estimate is guess_rows and not (self.counts_calls or network.profiler or network.quick_start)
         self.audience.unfuse()
 
     def spend(self, rows: int) -> None:
@@ -112,7 +113,6 @@ class Matcher:
         self.body = body
         self.sink = sink
         scans = [literal for literal in body if isinstance(literal, Scan)]
-        repeats = Counter([scan.source for scan in scans])
         self.sites: list[Site] = []
         self.guards: list[Site] = []  # a table that is read twice cannot be one: waking would edit a list in use
         for literal in body:
@@ -128,13 +128,14 @@ class Matcher:
                 read = sum({1 << column for scan in scanned for column in scan.columns})
                 site = Site(self, literal, table.audience(literal.constants, sink.kind, read), read)
                 self.sites.append(site)
-                if repeats[literal.source] == 1:
+                if len(readers) == 1:
                     self.guards.append(site)
                 elif sink.kind == "counting" and not table.joins_itself:
                     table.joins_itself = True
                     table.outdate()  # a cache comes later than the code that passes on rows in batches
         self.guards.sort(key=lambda site: -len(site.literal.constants))  # type: ignore[union-attr]
-        self._primer = None if scans else self.build(self.write(None))
+        self._taker: Callable[..., None] | None = None
+        self._needs_facts = bool(scans)
 
     def start(self) -> None:
         """Begin to listen. Matches that memory already holds are not reported, except those that need no fact."""
@@ -147,9 +148,14 @@ class Matcher:
             site.listen()
         if guard:
             guard.run = guard.wake
-        self.is_fresh = guard is not None  # still as `start` left it
-        if self._primer:
+        else:
+            self.network.woken[self] = None
+        if not self._needs_facts:
             self._primer(None, 1)
+
+    @cached_property
+    def _primer(self) -> Callable[[Any, int], None]:
+        return self.build(self.write(None))
 
     def prepare(self) -> None:
         """Compile what a busy clause is bound to need, so that it does not delay a later tick.
@@ -206,11 +212,24 @@ class Matcher:
                 earlier = self.body[: self.body.index(seed)]
                 code.excluded = [part for part in earlier if getattr(part, "source", None) == seed.source]
             code.start_from(seed, has_one_row=bool(part_of))
-        code.join(plan(rest, [*inputs(seed), *outputs(seed)] if seed else [], estimate))
+        code.join(plan(rest, [*seed.inputs, *seed.outputs] if seed else [], estimate))
         if self.network.profiler:
             code.write(f"{code.hold(self.network.profiler.rule(self.rule), 'tally')}.matches += sign > 0")
-        self.sink.write(code)
+        arguments = self.sink.arguments(code)
+        if self.network.quick_start:
+            code.write(f"{code.hold(self._take(len(arguments)), 'take')}(sign, {', '.join(arguments)})")
+        else:
+            self.sink.write(code, *arguments)
         return code
+
+    def _take(self, count: int) -> Callable[..., None]:
+        """The sink as a function of its own, of which there are only a few shapes."""
+        if self._taker is None:
+            parameters = [f"given{number}" for number in range(count)]
+            code = Writer(f"take(sign, {', '.join(parameters)})")
+            self.sink.write(code, *parameters)
+            self._taker = code.build_unshared()
+        return self._taker
 
     def build(self, code: JoinWriter) -> Callable[[Any, int], None]:
         return self.network.timed(self.rule, code.build())

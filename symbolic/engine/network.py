@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from heapq import heappop, heappush
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exgate.errors import RunError
-from exgate.symbolic.compiler.clauses import Literal, inputs, names_in
+from exgate.symbolic.compiler.clauses import Literal, names_in
 from exgate.symbolic.compiler.lowering import lower
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.compiler.timers import AT_ONCE, AT_TICK_END
+from exgate.symbolic.engine.audiences import Audience
 from exgate.symbolic.engine.clock import Clock
 from exgate.symbolic.engine.derivation import DerivedTable, RecursiveStratum
 from exgate.symbolic.engine.events import Journal
@@ -19,13 +20,15 @@ from exgate.symbolic.engine.failures import RuleError
 from exgate.symbolic.engine.firing import ActingRule
 from exgate.symbolic.engine.joins import compile_search
 from exgate.symbolic.engine.matchers import Matcher, Site
-from exgate.symbolic.engine.profiling import Profiler
 from exgate.symbolic.engine.sinks import is_recursive, table_sink, view_sink
 from exgate.symbolic.engine.tables import Table
 from exgate.symbolic.engine.tuning import Tuner
 from exgate.symbolic.engine.views import View
 from exgate.symbolic.language.program import MAIN, Change, Program
 from exgate.symbolic.language.types import HIDDEN
+
+if TYPE_CHECKING:
+    from exgate.symbolic.engine.profiling import Profiler
 
 ALL = -1  # as a number of firings
 FIRST_SWEEP = 1024  # waiting matches at which the lapsed ones are first swept out
@@ -37,12 +40,15 @@ class Network:
     In rank order: an earlier overflow, the strata and the rules behind `recently`, failed expressions, and reviews.
     """
 
-    def __init__(self, program: Program, journal: Journal, max_facts: int, profiler: Profiler | None) -> None:
+    def __init__(
+        self, program: Program, journal: Journal, max_facts: int, profiler: Profiler | None, *, quick_start: bool
+    ) -> None:
         self.program = program
         self.lowered = lower(program)
         self.journal = journal
         self.max_facts = max_facts
         self.profiler = profiler
+        self.quick_start = quick_start
         self.clock = Clock()
         self.tuner = Tuner(self)
         self.work: list[int] = []
@@ -50,6 +56,8 @@ class Network:
         self.tables: dict[str, Table] = {}
         self.views: dict[str, View] = {}
         self.matchers: list[Matcher] = []
+        self.woken: dict[Matcher, None] = {}  # those that are no longer as `start` left them
+        self.visited: list[Audience] = []
         self.rules: list[ActingRule] = []
         self.agendas: dict[str, list[int]] = {MAIN: [], AT_TICK_END: []}
         self.suspects: dict[tuple[Literal, tuple[Any, ...]], tuple[str, list[Literal], Exception]] = {}
@@ -59,6 +67,8 @@ class Network:
         self.strata_end = self._add_step(self._judge_suspects)
         self._build_rules()
         self._review_rank = self._add_step(self.review)
+        self._places = {matcher: place for place, matcher in enumerate(self.matchers)}
+        self._addable = [self.tables[name] for name in program.types if self.tables[name].is_derived]
         self._start(self.matchers)
 
     def _add_step(self, step: Callable[[], Any]) -> int:
@@ -119,14 +129,16 @@ class Network:
 
     def restart(self) -> None:
         """Begin again with empty memory, exactly as a new network would. Rules that slept throughout cost little."""
-        used: list[Any] = [self.clock, self.work, self.suspects, self.reviews, *self.agendas.values()]
-        used += [rule for rule in self.rules if rule.is_queued or rule.swept_to]
-        used += [view for view in self.views.values() if view.groups or view.values or view.pending]
-        for part in (*used, *self.tables.values()):
-            part.clear()
-        woken = [matcher for matcher in self.matchers if not matcher.is_fresh]
+        woken = sorted(self.woken, key=self._places.__getitem__)
         for matcher in woken:
             matcher.stop()
+            matcher.sink.clear()
+        for audience in self.visited:
+            audience.forget_rows()
+        used: list[Any] = [self.clock, self.work, self.suspects, self.reviews, self.woken, self.visited]
+        tables = [table for table in self.tables.values() if table.by_id]
+        for part in (*used, *self.agendas.values(), *tables, *self._addable):
+            part.clear()
         self._start(woken)
         for audience in {site.audience for matcher in woken for site in matcher.sites}:
             audience.restore_order()
@@ -232,8 +244,8 @@ class Network:
             above = body[: body.index(literal)]
             names = [name for name in names_in(above) if not name.startswith(HIDDEN)]
             if literal not in self._prefix_searches:
-                steps = plan(above, inputs(literal))
-                self._prefix_searches[literal] = compile_search(self, rule, above, steps, inputs(literal), names)
+                steps = plan(above, literal.inputs)
+                self._prefix_searches[literal] = compile_search(self, rule, above, steps, literal.inputs, names)
             if found := self._prefix_searches[literal](*values):
                 self.suspects.clear()
                 facts = {getattr(part, "identity", None) for part in above}

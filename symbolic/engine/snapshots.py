@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from hashlib import sha256
 from heapq import heapify
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,8 @@ Snapshot = dict[str, Any]
 
 
 def _fingerprint(rule: ActingRule) -> str:
+    from hashlib import sha256  # it takes 4 ms to load
+
     return sha256(repr((rule.rule.name, rule.rule.when, rule.rule.then)).encode()).hexdigest()[:16]
 
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from exgate.symbolic.engine.buckets import LONGEST_LIST, grown
 from exgate.symbolic.engine.events import DERIVED, OUTSIDE
-from exgate.symbolic.engine.limits import too_many
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import LARGEST
 from exgate.symbolic.language.types import MAX_INT, MAX_LENGTH, ValueType
@@ -243,7 +242,7 @@ def _unindex_row(table: Table) -> Writer:
 
 
 def _is_plainly(name: str, kind: ValueType, code: Writer) -> str:
-    """A quick test that a value needs no conversion. When it fails, `FactType.accept` decides."""
+    """A quick test that a value needs no conversion. When it fails, `Table.admit` decides."""
     if kind.choices:
         test = f"type({name}) is {kind.kind} and {name} in {code.hold(frozenset(kind.choices))}"
     elif kind.kind == "int":  # Python compares numbers below 2**30 much faster
@@ -270,14 +269,14 @@ def _accept(table: Table) -> Writer:
                 f"{names[slot.name]} = " + (f"slots[{key}]" if slot.required else f"slots.get({key}, {default})")
             )
         code.write("pass")
-    converted = code.hold(table.type.accept, "converted")
-    code.write(f"except KeyError: {converted}(slots)  # says which slot is missing")
+    admit = code.hold(table.admit, "admit")
+    code.write(f"except KeyError: {admit}(slots)  # says which slot is missing")
     has_defaults = not all(slot.required for slot in slots.values())
     no_strays = f"{code.hold(frozenset(slots).issuperset)}(slots)" if has_defaults else f"len(slots) == {len(slots)}"
-    tests = [no_strays, *(_is_plainly(names[slot.name], slot.type, code) for slot in slots.values())]
+    has_room = f"len(by_id) < {code.hold(table.network.max_facts)}"
+    tests = [no_strays, has_room, *(_is_plainly(names[slot.name], slot.type, code) for slot in slots.values())]
     code.write(f"if {' and '.join(tests)}:", f"    values = {tuple_of(names.values())}")
-    code.write(f"else: values = {converted}(slots)")
-    code.write(f"if len(by_id) >= {code.hold(table.network.max_facts)}: raise {code.hold(too_many)}(table)")
+    code.write(f"else: values = {admit}(slots)")
     code.names["cause"] = (OUTSIDE, None)
     finish = f"fact = {code.hold(table.fact_class, 'view')}(); fact._row = row; return fact"
     if table.is_derived:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -55,8 +55,10 @@ class Table:
         self.joins_itself = False
         self.can_change = False  # until then, an id stands for the same values
         self._accepted = 0
-        self._generated = list(GENERATORS)
-        self._stand_ins = {name: self._generating(name) for name in GENERATORS}
+        self._generated: list[str] = []
+        self._stand_ins = {name: partial(self._first_use, name) for name in GENERATORS}
+        for name, stand_in in self._stand_ins.items():
+            setattr(self, name, stand_in)
         self.outdate()
 
     def outdate(self) -> None:
@@ -70,20 +72,21 @@ class Table:
         self._accepted += 1
         if self._accepted > FEW_CALLS:
             self.accept = self._stand_ins["accept"]
+        return self.fact_class._of(self.add(self.admit(slots), (OUTSIDE, None)))
+
+    def admit(self, slots: dict[str, Any]) -> Row:
+        """The values of a fact from outside. Raises if they do not fit the type, or if the table is full."""
         values = self.type.accept(slots)
         if len(self.by_id) >= self.network.max_facts:
             raise too_many(self)
-        return self.fact_class._of(self.add(values, (OUTSIDE, None)))
+        return values
 
-    def _generating(self, name: str) -> Callable[..., Any]:
-        def first_use(*arguments: Any) -> Any:
-            if getattr(self, name) is first_use:
-                setattr(self, name, GENERATORS[name](self).build_unshared())
-                self._generated.append(name)
-                self.bind_changes()
-            return getattr(self, name)(*arguments)
-
-        return first_use
+    def _first_use(self, name: str, *arguments: Any) -> Any:
+        if getattr(self, name) is self._stand_ins[name]:
+            setattr(self, name, GENERATORS[name](self).build_unshared())
+            self._generated.append(name)
+            self.bind_changes()
+        return getattr(self, name)(*arguments)
 
     def bind_changes(self) -> None:
         """`add`, `remove` and `change` are what rules and users do. Only derived tables make more of them."""
@@ -104,7 +107,7 @@ class Table:
             self.outdate()
         group = self.audiences.setdefault(columns, {})
         key = values[0] if len(values) == 1 else values
-        return group.get(key) or group.setdefault(key, Audience())
+        return group.get(key) or group.setdefault(key, Audience(self.network.visited))
 
     def index(self, columns: tuple[int, ...]) -> Index:
         if columns not in self.indexes:
@@ -134,10 +137,10 @@ class Table:
         return Changed(old and view(old), new and view(new), *cause)
 
     def clear(self) -> None:
-        held: list[dict[Any, Any]] = [self.by_values, self.by_id, self.deadlines, *self.indexes.values()]
-        for rows in held:
-            rows.clear()
-        for group in self.audiences.values():
-            for audience in group.values():
-                if audience.size or audience.arrivals:
-                    audience.forget_rows()
+        if self.by_id:
+            held: list[dict[Any, Any]] = [self.by_values, self.by_id, self.deadlines, *self.indexes.values()]
+            for rows in held:
+                rows.clear()
+            for group in self.audiences.values():
+                for audience in group.values():
+                    audience.size = 0

@@ -7,15 +7,16 @@ never on time, so runs repeat exactly.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from exgate.symbolic.compiler.clauses import Assign, Check, Literal, Lookup, Recall, Scan, inputs, names_in, outputs
+from exgate.symbolic.compiler.clauses import Assign, Check, Literal, Lookup, Recall, Scan, names_in
 from exgate.symbolic.compiler.planning import plan
 from exgate.symbolic.engine.joins import compile_search
 from exgate.symbolic.engine.matchers import MOST_CREDIT, Matcher, Site
 from exgate.symbolic.engine.sinks import cache_sink
+from exgate.symbolic.language.lean import lean_dataclass
 from exgate.symbolic.language.terms import is_partial
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class _OverBudgetError(Exception):
     pass
 
 
-@dataclass
+@lean_dataclass
 class _Record:
     scanned: int = 0
     next_tuning: int = 0
@@ -81,7 +82,7 @@ class Tuner:
         site.compile(self.measure, rest)
 
     def cache(self, site: Site, group: list[Literal], record: _Record) -> None:
-        known, names = {*inputs(site.literal), *outputs(site.literal)}, names_in(group)
+        known, names = {*site.literal.inputs, *site.literal.outputs}, names_in(group)
         keys, others = [name for name in names if name in known], [name for name in names if name not in known]
         budget = 2 * record.scanned
 
@@ -119,7 +120,7 @@ def _cacheable(literals: list[Literal], changing: str) -> list[list[Literal]]:
     chosen: list[Literal] = [part for part in usable if isinstance(part, Scan)]
     for part in usable:
         is_safe = isinstance(part, Lookup) or (isinstance(part, Check | Assign) and not is_partial(part.term))
-        if is_safe and set(inputs(part)) <= set(names_in(chosen)):
+        if is_safe and set(part.inputs) <= set(names_in(chosen)):
             chosen.append(part)
     groups: list[list[Literal]] = []
     for part in chosen:

@@ -30,7 +30,7 @@ class View:
         self.groups: dict[Any, Any] = {}
         self.pending: dict[Any, int | None] = {}
         self.values: dict[Any, Any] = {}
-        self.audience = Audience()
+        self.audience = Audience(network.visited)
         self.joins_itself = False
         zero = 0.0 if shape.is_float else 0
         self.default = {"not": True, "count": 0, "sum": zero, "collect": ()}.get(shape.function)

@@ -57,7 +57,8 @@ class Writer:
         self.indent = "    "
 
     def write(self, *lines: str) -> None:
-        self.lines += [self.indent + line for line in lines]
+        for line in lines:
+            self.lines.append(self.indent + line)
 
     def open(self, header: str) -> None:
         """Start a block that lasts until the enclosing `block` ends."""

@@ -19,7 +19,7 @@ SMALL = 16  # facts that are quicker to scan than to index
 
 
 def has_values(fact: Fact, slots: Mapping[str, Any]) -> bool:
-    return all(getattr(fact, slot, None) == value for slot, value in slots.items())
+    return [getattr(fact, slot, None) for slot in slots] == list(slots.values())
 
 
 class Memory:

@@ -10,7 +10,7 @@ from exgate.symbolic.compiler.timers import Timer, timer_for
 from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.explain.history import Memory
 from exgate.symbolic.language import program as ir
-from exgate.symbolic.language.terms import Constant, Term, Variable, evaluate, unconverted, variables_of
+from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, evaluate, unconverted, variables_of
 
 Bindings = Mapping[str, Any]
 
@@ -69,26 +69,24 @@ def value_of(term: Term, bindings: Bindings) -> Any:
 
 def known_slots(slots: Mapping[str, Term], bindings: Bindings) -> dict[str, Any]:
     """The values that a pattern asks for, before it has met a fact."""
-    ready = {
-        slot: value_of(term, bindings)
+    return {
+        slot: value
         for slot, term in slots.items()
-        if all(variable.name in bindings for variable in variables_of(term))
+        if not isinstance(term, Operation) or all(variable.name in bindings for variable in variables_of(term))
+        if (value := value_of(term, bindings)) is not UNKNOWN
     }
-    return {slot: value for slot, value in ready.items() if value is not UNKNOWN}
 
 
-def bound_to(pattern: ir.Pattern, fact: Fact, bindings: Bindings) -> dict[str, Any]:
-    """The bindings, with the pattern's new variables set from a fact."""
-    values = fact._asdict()
-    new = {term.name: values.get(slot) for slot, term in pattern.slots.items() if isinstance(term, Variable)}
-    return {**new, **({pattern.fact.name: fact._id} if pattern.fact else {}), **bindings}
-
-
-def differences(pattern: ir.Pattern, fact: Fact, bindings: Bindings) -> dict[str, Any]:
-    """The value that the pattern asks for in each slot where the fact has another."""
-    values = fact._asdict()
-    asked = {slot: value_of(term, bindings) for slot, term in pattern.slots.items()}
-    return {slot: value for slot, value in asked.items() if values.get(slot) != value}
+def bound_to(pattern: ir.Pattern, fact: Fact, known: Bindings, bindings: Bindings) -> Bindings | None:
+    """The bindings with the pattern's new variables, if a fact that has the `known` slots matches in the others too."""
+    bound = {pattern.fact.name: fact._id, **bindings} if pattern.fact else dict(bindings)
+    for slot, term in pattern.slots.items():
+        if isinstance(term, Variable):
+            bound.setdefault(term.name, getattr(fact, slot, None))
+    for slot, term in pattern.slots.items():
+        if slot not in known and getattr(fact, slot, None) != value_of(term, bound):
+            return None
+    return bound
 
 
 def wanted_for(slots: Mapping[str, Term], values: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -142,8 +140,7 @@ class Search:
             case ir.Pattern():
                 known = known_slots(condition.slots, {**wanted, **bindings} if wanted else bindings)
                 for fact in self.memory.find(condition.type, known):
-                    bound = bound_to(condition, fact, bindings)
-                    if not differences(condition, fact, bound):
+                    if (bound := bound_to(condition, fact, known, bindings)) is not None:
                         yield Match(bound, (*match.grounds, Ground(condition, fact)))
             case ir.Test():
                 if value_of(condition.term, bindings) is True:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from exgate.errors import InputError, suggest
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.conditions import read_duration
@@ -48,7 +46,7 @@ def _read_action(node: Node, scope: Scope) -> list[ir.Action]:
         raise InputError("start each action with a dash.", others[0][1].key_where)
     if lifetime and keyword != "add":
         raise InputError("only `add` takes `for`.", lifetime.key_where)
-    where, timed = value.key_where, replace(scope, has_clock=True)
+    where, timed = value.key_where, scope.with_clock()
     match keyword:
         case "add":
             return [ir.Add(*read_fact(value, timed), read_duration(lifetime, timed) if lifetime else None, where=where)]

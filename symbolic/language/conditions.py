@@ -40,6 +40,7 @@ KEYWORDS: dict[str, tuple[str, ...]] = {
 }  # fmt: skip
 BESIDE = {key for keys in KEYWORDS.values() for key in keys}
 _OTHER_LANGUAGES = {"or": "any", "and": "a list of conditions", "if": "test", "bind": "let", "all": "forall"}
+_FOREIGN_SLOT = re.compile(r"\?\w|[<>!]=?\s*[\d$]")
 _UNIT = re.compile(r"(.*[\d\s])(s|seconds?|ticks?)")
 
 
@@ -75,7 +76,7 @@ def variable_uses(*nodes: Node) -> Counter[str]:
 
 def _weight(condition: Node) -> int:
     """Each variable of a `let` counts as a condition."""
-    lets = condition.value.get("let") if condition.is_mapping else None
+    lets = condition.value.get("let") if type(condition.value) is dict else None
     return max(1, len(lets.value)) if lets and lets.is_mapping else 1
 
 
@@ -104,19 +105,23 @@ class ConditionReader:
             if self.count > MAX_CONDITIONS:
                 break
         self.nesting -= 1
-        if sum(not isinstance(part, ir.Test | ir.Let) for part in conditions) > MAX_JOINED:
+        if (
+            len(conditions) > MAX_JOINED
+            and sum(not isinstance(part, ir.Test | ir.Let) for part in conditions) > MAX_JOINED
+        ):
             message = f"a rule can join at most {MAX_JOINED} conditions, apart from `test` and `let`."
             scope.errors.append(self.rule.error(f"{message} Derive part of it in another rule."))
         return conditions
 
     def read(self, node: Node, scope: Scope) -> list[Condition]:
-        if node.is_sequence:
-            return self.read_all(node, scope)
-        if node.is_scalar and re.fullmatch(r"[\w.-]+", node.value):
-            scope.fact_type(node.value, node.where)
-            return [ir.Pattern(node.value, {}, where=node.where)]
-        if node.is_scalar and node.value.startswith("$"):
-            raise node.error("a condition needs a keyword. Write `test:` before an expression.")
+        if not node.is_mapping:
+            if node.is_sequence:
+                return self.read_all(node, scope)
+            if re.fullmatch(r"[\w.-]+", node.value):
+                scope.fact_type(node.value, node.where)
+                return [ir.Pattern(node.value, {}, where=node.where)]
+            if node.value.startswith("$"):
+                raise node.error("a condition needs a keyword. Write `test:` before an expression.")
         keys = node.mapping("a condition")
         heads = [key for key in keys if key not in BESIDE]
         if not heads:
@@ -129,8 +134,9 @@ class ConditionReader:
                 hint = suggest(key, allowed)
                 hint = hint if "Did you mean" in hint else " Start each condition with a dash, and indent its slots."
                 raise InputError(f"'{key}' cannot stand beside '{head}'.{hint}", value.key_where)
-        if missing := [key for key in needed if key not in keys]:
-            raise InputError(f"`{head}` needs `{missing[0]}:` beside it.", keys[head].key_where)
+        for key in needed:
+            if key not in keys:
+                raise InputError(f"`{head}` needs `{key}:` beside it.", keys[head].key_where)
         reader: Callable[[str, dict[str, Node], Scope], list[Condition]] = self.pattern
         if head in KEYWORDS:
             reader = getattr(self, f"on_{head}", self.aggregate)
@@ -165,17 +171,23 @@ class ConditionReader:
             hint = f" Write {_OTHER_LANGUAGES[name]}." if name in _OTHER_LANGUAGES else suggest(name, KEYWORDS)
             if "Choose" not in hint and "Did you mean" not in suggest(name, scope.types):
                 raise InputError(f"there is no type or keyword '{name}'.{hint}", node.key_where)
-        declared = scope.fact_type(name, node.key_where)
+        declared = scope.types.get(name) or scope.fact_type(name, node.key_where)
         pattern = ir.Pattern(name, {})
         # Plain variables go first, so that the order of the slots never matters.
-        for slot, value in sorted(node.mapping("slots").items(), key=lambda entry: not variable_name(entry[1])):
+        slots = node.mapping("slots")
+        variables = {slot: found for slot, value in slots.items() if (found := variable_name(value))}
+        for slot in variables | slots:
+            value = slots[slot]
             kind = declared.slots[slot].type if declared and slot in declared.slots else UNKNOWN
             if declared and kind is UNKNOWN and slot not in declared.slots:
                 hint = " Put a space after the colon." if ":" in slot else ""
                 message = f"`as` goes beside '{name}', not among its slots." if slot == "as" else None
                 scope.errors.append(InputError(message or declared.unknown_slot(slot) + hint, value.key_where))
+            if slot in variables and not scope.knows(variables[slot]):
+                pattern.slots[slot] = scope.bind(variables[slot], kind, value.where)
+                continue
             try:
-                pattern.slots[slot] = self.slot(value, kind, f"{name}.{slot}", scope)
+                pattern.slots[slot] = self.compared(value, kind, f"{name}.{slot}", scope)
             except InputError as error:
                 scope.errors.append(error)
         if "as" in keys:
@@ -186,11 +198,9 @@ class ConditionReader:
         pattern.fact = self.new_variable(node, FACT, scope)
         scope.patterns[pattern.fact.name] = pattern
 
-    def slot(self, node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
-        name = variable_name(node)
-        if name and not scope.knows(name):
-            return scope.bind(name, kind, node.where)
-        if node.is_scalar and not node.quoted and re.match(r"\?\w|[<>!]=?\s*[\d$]", node.value):
+    def compared(self, node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
+        """The value that a slot must have."""
+        if node.is_scalar and not node.quoted and _FOREIGN_SLOT.match(node.value):
             raise node.error("bind a variable such as $x here, and put any comparison in a `test` below.")
         term = read_term(node, kind, what, scope)
         check_comparable(kind, term, what)

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -21,7 +20,8 @@ NODE_CHARACTERS = 20  # a longer text counts as several, so that aliases cannot 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_SIZE = attrgetter("size")
+_OPENING = {yaml.MappingStartEvent: dict, yaml.SequenceStartEvent: list}
+_CLOSING = {yaml.MappingEndEvent, yaml.SequenceEndEvent}
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
@@ -55,30 +55,30 @@ class Node:
     def is_null(self) -> bool:
         return type(self.value) is str and not self.quoted and self.value in NULLS
 
-    @property
-    def where(self) -> Location:
-        return self.span(0, len(self.value) if type(self.value) is str else 1)
-
-    def span(self, offset: int, length: int) -> Location:
-        """The place of part of a scalar's text."""
+    def span(self, offset: int = 0, length: int | None = None) -> Location:
+        """The place of part of a scalar's text, or by default of all."""
+        if length is None:
+            length = len(self.value) if type(self.value) is str else 1
         lines = self.document.lines
         text = lines[self.line] if self.line < len(lines) else ""
         if (column := self.column + self.quoted + offset) > len(text):
             column = len(text)
         return tuple.__new__(Location, (self.document.name, self.line + 1, column + 1, length, text))  # for speed
 
+    where = cast(Location, property(span))
+
     @property
     def key_where(self) -> Location:
         """The place of the key that this node stands under, or its own."""
-        return (self.key or self).where
+        return (self.key or self).span()
 
     def error(self, message: str) -> InputError:
         return InputError(message, self.where)
 
     def text(self, what: str) -> str:
-        if not self.is_scalar or self.is_null:
+        if type(text := self.value) is not str or (text in NULLS and self.is_null):
             raise self.error(f"{what} must be a single value, not {self._shape()}.")
-        return str(self.value)
+        return text
 
     def integer(self, what: str) -> int:
         if not INTEGER.fullmatch(self.text(what)):
@@ -87,17 +87,17 @@ class Node:
 
     def items(self) -> list[Node]:
         """A sequence's nodes. Nothing reads as no item, and anything else as one."""
-        if self.is_sequence:
-            return list(self.value)
+        if type(self.value) is list:
+            return self.value.copy()
         return [] if self.is_null else [self]
 
     def mapping(self, what: str) -> dict[str, Node]:
+        if type(self.value) is dict:
+            return self.value.copy()
         if self.is_null:
             return {}
-        if not self.is_mapping:
-            hint = " Put a space after the colon." if self.is_scalar and ":" in self.value else ""
-            raise self.error(f"{what} must be `key: value` pairs, not {self._shape()}.{hint}")
-        return dict(self.value)
+        hint = " Put a space after the colon." if self.is_scalar and ":" in self.value else ""
+        raise self.error(f"{what} must be `key: value` pairs, not {self._shape()}.{hint}")
 
     def unknown_keys(self, what: str, known: Collection[str]) -> list[InputError]:
         return [
@@ -132,7 +132,7 @@ class Document:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.text = text
-        self.lines = _LINE_BREAK.split(text)
+        self.lines = _LINE_BREAK.split(text) if not text.isascii() or "\r" in text else text.split("\n")
         self.errors: list[InputError] = []
         try:
             self.root = self._compose()
@@ -149,28 +149,32 @@ class Document:
     def _compose(self) -> Node:
         stream: list[Node] = []
         children = stream
-        parents: list[tuple[Node, list[Node], str | None]] = []
+        parents: list[tuple[Node, list[Node], str | None, int]] = []
         anchors: dict[str, Node] = {}
-        parser, total = yaml.CSafeLoader(self.text), 0
+        total, scalar = 0, yaml.ScalarEvent
         event: Any
-        for event in iter(parser.get_event, None):
-            kind, mark = type(event), event.start_mark
-            if kind is yaml.ScalarEvent:
-                node = Node(self, event.value, mark.line, mark.column, bool(event.style))
-                node.size += len(node.value) // NODE_CHARACTERS
-                anchor, total = event.anchor, total + node.size
-            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-                node = Node(self, {} if kind is yaml.MappingStartEvent else [], mark.line, mark.column)
-                parents.append((node, children, event.anchor))
+        for event in iter(yaml.CSafeLoader(self.text).get_event, None):
+            if (kind := type(event)) is scalar:
+                mark, text, anchor = event.start_mark, event.value, event.anchor
+                node = Node(self, text, mark.line, mark.column, bool(event.style))
+                if len(text) >= NODE_CHARACTERS:
+                    node.size += len(text) // NODE_CHARACTERS
+                total += node.size
+            elif kind in _OPENING:
+                mark = event.start_mark
+                node = Node(self, _OPENING[kind](), mark.line, mark.column)
+                parents.append((node, children, event.anchor, total))
                 children = []
                 if len(parents) > MAX_DEPTH:
                     raise node.error(f"this is nested more than {MAX_DEPTH} deep.")
                 continue
-            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-                node, siblings, anchor = parents.pop()
+            elif kind in _CLOSING:
+                node, siblings, anchor, before = parents.pop()
                 self._fill(node, children)
                 children, total = siblings, total + 1
+                node.size = total - before
             elif kind is yaml.AliasEvent:
+                mark = event.start_mark
                 node = self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column))
                 anchor, total = None, total + node.size
                 if len(parents) + depth_of(node) > MAX_DEPTH:
@@ -194,7 +198,6 @@ class Document:
         return place
 
     def _fill(self, node: Node, children: list[Node]) -> None:
-        node.size += sum(map(_SIZE, children))
         if type(node.value) is list:
             node.value = children
             return

@@ -7,13 +7,23 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.functions import Signature, whole_power
 from exgate.symbolic.language.scope import Scope
-from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, convert, evaluate, subterms
+from exgate.symbolic.language.terms import (
+    Constant,
+    Operation,
+    Term,
+    Variable,
+    convert,
+    evaluate,
+    subterms,
+    variables_of,
+)
 from exgate.symbolic.language.types import (
     BOOL,
     FLOAT,
@@ -58,7 +68,7 @@ def read_expression(node: Node, scope: Scope) -> Term:
     parser = _Parser(node, scope)
     term = parser.parse()
     if isinstance(term, Operation) and parser.is_known_at_load:
-        if any(isinstance(part, Variable) for part in subterms(term)):
+        if variables_of(term):
             return term
         try:
             return Constant(evaluate(convert(term, term.type, "the result"), {}), term.type, term.where)
@@ -116,32 +126,40 @@ def _widen(term: Term, wanted: ValueType) -> Term:
     return convert(term, wanted, "the value")
 
 
+@lru_cache(maxsize=1024)
+def _syntax_of(text: str) -> ast.expr:
+    source = _TEXT_OR_DOLLAR.sub(lambda found: "_" if found[0] == "$" else found[0], text)
+    with warnings.catch_warnings(action="ignore"):  # Python's, about its own source code
+        return ast.parse(source, mode="eval").body
+
+
 class _Parser:
     def __init__(self, node: Node, scope: Scope) -> None:
         self.node = node
         self.scope = scope
         self.indent = len(node.value) - len(node.value.lstrip())
-        self.text = re.sub(r"[\n\r]", " ", node.value.strip())
+        self.text = node.value.strip().replace("\n", " ").replace("\r", " ")
         self.encoded = self.text.encode()  # Python counts columns in bytes
         self.depth = 0
         self.is_known_at_load = True  # unless it calls a plug-in or reads a fact
 
     def parse(self) -> Term:
-        source = _TEXT_OR_DOLLAR.sub(lambda found: "_" if found[0] == "$" else found[0], self.text)
         try:
-            with warnings.catch_warnings(action="ignore"):  # Python's, about its own source code
-                tree = ast.parse(source, mode="eval")
+            tree = _syntax_of(self.text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             hint = next((hint for habit, hint in _HABITS.items() if re.search(habit, self.text)), "")
             hint = hint or " To build text, join quoted parts with +, as in \"'found ' + $label\"."
             raise self.node.error(f"this is not a valid expression.{hint}") from None
-        return self.term(tree.body)
+        return self.term(tree)
 
     def spelling(self, tree: ast.expr) -> str:
         return self.encoded[tree.col_offset : tree.end_col_offset].decode()
 
     def where(self, tree: ast.expr) -> Location:
-        return self.node.span(self.indent + len(self.encoded[: tree.col_offset].decode()), len(self.spelling(tree)))
+        start, end = tree.col_offset, tree.end_col_offset or 0
+        if not self.text.isascii():
+            start, end = len(self.encoded[:start].decode()), len(self.encoded[:end].decode())
+        return self.node.span(self.indent + start, end - start)
 
     def error(self, tree: ast.expr, message: str) -> InputError:
         return InputError(message, self.where(tree))
@@ -167,7 +185,7 @@ class _Parser:
         function: Callable[..., Any] | None = None,
         partial: bool = False,
     ) -> Term:
-        partial = partial or (operator not in ("==", "!=", "if") and any(term.type.nullable for term in operands))
+        partial = partial or (operator not in ("==", "!=", "if") and True in [term.type.nullable for term in operands])
         return Operation(
             operator, tuple(operands), kind, template, function, partial, self.where(tree), self.spelling(tree)
         )

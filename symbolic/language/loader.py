@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from exgate.symbolic.language.cycles import derivation_cycles
 from exgate.symbolic.language.declarations import declare_types, read_fact_type
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.functions import with_plugins
+from exgate.symbolic.language.gathering import gathering
 from exgate.symbolic.language.includes import Instance, follow_includes, rule_suffix
 from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.sources import Source, Sources
@@ -68,13 +68,6 @@ class _Loader:
         self.program = ir.Program(self.scope.types, [], [], {}, [], self.scope.functions, sources.archive)
         self.names: dict[str, Node] = {}
 
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.scope.errors.append(error)
-
     def until_hopeless(self, nodes: Iterable[Node]) -> Iterator[Node]:
         """Each error costs a search for the nearest name, so a large file with one mistake throughout would crawl."""
         for node in nodes:
@@ -86,7 +79,7 @@ class _Loader:
     def read(self) -> Reading:
         instances = follow_includes(self.sources, self.scope)
         for instance in instances:
-            with self.collecting():
+            with gathering(self.scope.errors):
                 if "types" in instance.keys:
                     declare_types(instance.keys["types"], replace(self.scope, parameters=instance.parameters))
         for instance in instances:
@@ -101,13 +94,13 @@ class _Loader:
         scope = replace(self.scope, parameters=instance.parameters)
         sections = {key: node.items() for key, node in instance.keys.items()}
         for node in self.until_hopeless(sections.get("facts", ())):
-            with self.collecting():
+            with gathering(self.scope.errors):
                 self.program.facts.append(ir.InitialFact(*read_known_fact(node, scope), where=node.where))
         for node in self.until_hopeless(sections.get("rules", ())):
-            with self.collecting():
+            with gathering(self.scope.errors):
                 self.read_rule(node, scope.inner(), suffix, instance.keys.get("module"))
         for node in sections.get("queries", ()):
-            with self.collecting():
+            with gathering(self.scope.errors):
                 self.read_query(node, scope.inner(), suffix)
 
     def named(self, node: Node, what: str, known: tuple[str, ...], suffix: str) -> tuple[str, dict[str, Node]]:
@@ -130,7 +123,7 @@ class _Loader:
         errors_before = len(scope.errors)
         name, keys = self.named(node, "rule", RULE_KEYS, suffix)
         rule = ir.Rule(name, [], [], node=node, where=keys.get("name", node).where)
-        with self.collecting():
+        with gathering(self.scope.errors):
             if "priority" in keys:
                 priority = read_constant(keys["priority"], FLOAT, "`priority`", scope) or 0.0
                 rule.priority = int(priority) if priority.is_integer() else priority

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exgate.errors import InputErrors, Location
 from exgate.symbolic.language.document import Node
+from exgate.symbolic.language.lean import Comparable, lean_dataclass
+from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.terms import NOWHERE, Term, Variable, variables_of
 from exgate.symbolic.language.types import FactType
+from exgate.symbolic.language.values import read_known_fact
 
 if TYPE_CHECKING:
     from exgate.symbolic.language.functions import Functions
@@ -22,39 +25,39 @@ class Duration(NamedTuple):
     unit: str  # ticks or seconds
 
 
-@dataclass(slots=True)
-class Located:
+@lean_dataclass
+class Located(Comparable):
     """Places are left out of `repr` and `==`, so that a rule that has only moved is the same rule."""
 
-    where: Location = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
+    where: Location = field(default=NOWHERE, compare=False, kw_only=True)
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Pattern(Located):
     type: str
     slots: dict[str, Term]
     fact: Variable | None = None
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Test(Located):
     __test__ = False  # not for pytest to collect
     term: Term
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Let(Located):
     variable: Variable
     term: Term
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Each(Located):
     variable: Variable
     term: Term
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Not(Located):
     """`forall: A` with `holds: B` is Not(A, Not(B)), and the outer one's keyword is `forall`."""
 
@@ -62,18 +65,18 @@ class Not(Located):
     keyword: str = "not"
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Exists(Located):
     conditions: list[Condition]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class AnyOf(Located):
     branches: list[list[Condition]]
     variables: list[Variable]  # those that every branch binds
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Aggregate(Located):
     function: str  # count, sum, min, max, mean or collect
     conditions: list[Condition]
@@ -81,13 +84,13 @@ class Aggregate(Located):
     variable: Variable
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Best(Located):
     conditions: list[Condition]
     by: list[Term]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Temporal(Located):
     """`held` (no `times`) or `recently`. `variables` are those it shares with the rest of its rule."""
 
@@ -98,40 +101,41 @@ class Temporal(Located):
 
 
 Condition = Pattern | Test | Let | Each | Not | Exists | AnyOf | Aggregate | Best | Temporal
+_FLAT = (Pattern, Test, Let, Each)
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Add(Located):
     type: str
     slots: dict[str, Term]  # every slot, in declared order
     lifetime: Duration | None = None
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Derive(Located):
     type: str
     slots: dict[str, Term]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Remove(Located):
     fact: Variable
     type: str
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Change(Located):
     fact: Variable
     type: str
     slots: dict[str, Term]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Focus(Located):
     modules: list[str]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Halt(Located):
     pass
 
@@ -139,7 +143,7 @@ class Halt(Located):
 Action = Add | Derive | Remove | Change | Focus | Halt
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Rule(Located):
     """A `broken` rule had errors and holds only what could be read. No engine runs it."""
 
@@ -150,23 +154,23 @@ class Rule(Located):
     module: str = MAIN
     doc: str = ""
     broken: bool = False
-    node: Node | None = field(default=None, compare=False, repr=False)
+    node: Node | None = field(default=None, compare=False)
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class Query(Located):
     name: str
     given: FactType
     when: list[Condition]
 
 
-@dataclass(slots=True)
+@lean_dataclass
 class InitialFact(Located):
     type: str
     slots: dict[str, Any]
 
 
-@dataclass(eq=False)
+@lean_dataclass
 class Program:
     types: dict[str, FactType]
     facts: list[InitialFact]
@@ -185,9 +189,6 @@ class Program:
 
         Without `whole`, any slot may be left out and no default is filled in, as for a pattern of constants.
         """
-        from exgate.symbolic.language.scope import Scope
-        from exgate.symbolic.language.values import read_known_fact
-
         scope = Scope(self.types, self.functions, [])
         fact = InitialFact(*read_known_fact(node, scope, whole=whole), where=node.where)
         if scope.errors:
@@ -197,52 +198,51 @@ class Program:
 
 def branches_of(condition: Condition) -> list[list[Condition]]:
     """The lists of conditions directly inside one."""
-    if isinstance(condition, Pattern | Test | Let | Each):
+    if isinstance(condition, _FLAT):
         return []
     return condition.branches if isinstance(condition, AnyOf) else [condition.conditions]
 
 
-def walk(conditions: Iterable[Condition]) -> Iterator[Condition]:
+def walk(conditions: Iterable[Condition]) -> list[Condition]:
     """These conditions and all inside them, from top to bottom."""
+    found = []
     for condition in conditions:
-        yield condition
-        for branch in branches_of(condition):
-            yield from walk(branch)
+        found.append(condition)
+        if not isinstance(condition, _FLAT):
+            for branch in branches_of(condition):
+                found += walk(branch)
+    return found
 
 
 def pattern_of(fact: Variable, rule: Rule) -> Pattern | None:
     """The pattern that `as` has given this name."""
-    patterns = (part for part in walk(rule.when) if isinstance(part, Pattern))
+    patterns = (one for one in walk(rule.when) if isinstance(one, Pattern))
     return next((pattern for pattern in patterns if pattern.fact and pattern.fact.name == fact.name), None)
 
 
 def terms_of(part: Condition | Action) -> list[Term]:
     """The terms of one condition or action, without those of the conditions inside it."""
-    terms: list[Term | None]
-    match part:
-        case Pattern() | Change():
-            terms = [*part.slots.values(), part.fact]
-        case Add():
-            terms = [*part.slots.values(), part.lifetime.amount if part.lifetime else None]
-        case Derive():
-            terms = list(part.slots.values())
-        case Let() | Each() | Aggregate():
-            terms = [part.term, part.variable]
-        case Test():
-            terms = [part.term]
-        case Best():
-            terms = list(part.by)
-        case Remove():
-            terms = [part.fact]
-        case _:
-            terms = []
-    return [term for term in terms if term is not None]
+    if isinstance(part, (Pattern, Change)):
+        return [*part.slots.values(), part.fact] if part.fact else [*part.slots.values()]
+    if isinstance(part, Test):
+        return [part.term]
+    if isinstance(part, (Add, Derive)):
+        return [*part.slots.values(), *([part.lifetime.amount] if isinstance(part, Add) and part.lifetime else [])]
+    if isinstance(part, (Let, Each, Aggregate)):
+        return [part.term, part.variable] if part.term else [part.variable]
+    if isinstance(part, Best):
+        return list(part.by)
+    return [part.fact] if isinstance(part, Remove) else []
 
 
 def mentioned_by(conditions: Iterable[Condition]) -> dict[str, Variable]:
     """Every variable that occurs in these conditions, at any depth."""
-    terms = [term for condition in walk(conditions) for term in terms_of(condition)]
-    return {variable.name: variable for term in terms for variable in variables_of(term)}
+    return {
+        variable.name: variable
+        for condition in walk(conditions)
+        for term in terms_of(condition)
+        for variable in variables_of(term)
+    }
 
 
 def bound_by(conditions: Iterable[Condition]) -> dict[str, Variable]:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
+from typing import TYPE_CHECKING
 
 from exgate.errors import InputError, Location, suggest
 from exgate.symbolic.language.functions import Functions
-from exgate.symbolic.language.program import Pattern
+from exgate.symbolic.language.lean import lean_dataclass
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, convert, subterms
 from exgate.symbolic.language.types import UNKNOWN, FactType, ValueType, same_kind
+
+if TYPE_CHECKING:
+    from exgate.symbolic.language.program import Pattern
 
 MAX_COPIED = 40  # parts of a slot's expression, which `$fact.slot` copies: copies of copies would double
 
 
-@dataclass
+@lean_dataclass
 class Scope:
     types: dict[str, FactType]
     functions: Functions
@@ -25,7 +29,12 @@ class Scope:
     has_clock: bool = False
 
     def inner(self) -> Scope:
-        return replace(self, variables=dict(self.variables), patterns=dict(self.patterns), enclosed=dict(self.enclosed))
+        own = self.variables.copy(), self.patterns.copy(), self.enclosed.copy()
+        return Scope(self.types, self.functions, self.errors, self.parameters, *own, self.has_clock)
+
+    def with_clock(self) -> Scope:
+        shared = self.parameters, self.variables, self.patterns, self.enclosed
+        return Scope(self.types, self.functions, self.errors, *shared, has_clock=True)
 
     def knows(self, name: str) -> bool:
         return name in self.variables or name in self.parameters

@@ -4,38 +4,39 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
-from types import CodeType
+from dataclasses import field
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from exgate.errors import Location
+from exgate.symbolic.language.lean import Comparable, lean_dataclass
 from exgate.symbolic.language.types import MAX_INT, ValueType, same_kind, sentence
 
 NOWHERE = Location("")
 LARGEST = {"int": MAX_INT, "float": sys.float_info.max}
+_IN_RANGE = {kind: f"(_ if -{most} <= (_ := {{0}}) <= {most} else {{f}}(_))" for kind, most in LARGEST.items()}
 _MIRRORED = {">=": "<=", ">": "<", "<=": ">=", "<": ">", "==": "==", "!=": "!="}
 PURE_BUILTINS = {"float": float, "len": len, "type": type}
 
 
-@dataclass(slots=True)
-class Variable:
+@lean_dataclass
+class Variable(Comparable):
     """`name` has no dollar sign. `$fact.slot` is a variable called `fact.slot` that the fact's pattern binds."""
 
     name: str
     type: ValueType
-    where: Location = field(default=NOWHERE, compare=False, repr=False)
+    where: Location = field(default=NOWHERE, compare=False)
 
 
-@dataclass(slots=True)
-class Constant:
+@lean_dataclass
+class Constant(Comparable):
     value: Any
     type: ValueType
-    where: Location = field(default=NOWHERE, compare=False, repr=False)
+    where: Location = field(default=NOWHERE, compare=False)
 
 
-@dataclass(slots=True)
-class Operation:
+@lean_dataclass
+class Operation(Comparable):
     """An operator (`+`, `>=`, `and`, `if`, ...), a function by name, or `convert`, which checks a value's type.
 
     `template` is Python, with `{0}`, `{1}`, ... for the operands and `{f}` for `function`. It holds no user's text.
@@ -45,11 +46,21 @@ class Operation:
     operator: str
     operands: tuple[Term, ...]
     type: ValueType
-    template: str = field(compare=False, repr=False)
-    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
-    partial: bool = field(default=False, compare=False, repr=False)
-    where: Location = field(default=NOWHERE, compare=False, repr=False)
-    text: str = field(default="", compare=False, repr=False)
+    template: str = field(compare=False)
+    function: Callable[..., Any] | None = field(default=None, compare=False)
+    partial: bool = field(default=False, compare=False)
+    where: Location = field(default=NOWHERE, compare=False)
+    text: str = field(default="", compare=False)
+
+    @cached_property
+    def evaluator(self) -> Callable[[Mapping[str, Any]], Any]:
+        held: list[Any] = []
+
+        def hold(value: Any) -> str:
+            held.append(value)
+            return f"k[{len(held) - 1}]"
+
+        return partial(_compiled(python_source(self, lambda name: f"v[{hold(name)}]", hold)), held)
 
 
 Term = Variable | Constant | Operation
@@ -64,9 +75,12 @@ def subterms(term: Term) -> Iterator[Term]:
 
 def variables_of(term: Term) -> list[Variable]:
     """Every occurrence, from left to right."""
-    if isinstance(term, Operation):
-        return [variable for operand in term.operands for variable in variables_of(operand)]
-    return [term] if isinstance(term, Variable) else []
+    if not isinstance(term, Operation):
+        return [term] if isinstance(term, Variable) else []
+    variables = []
+    for operand in term.operands:
+        variables += variables_of(operand)
+    return variables
 
 
 def conjuncts(term: Term) -> list[Term]:
@@ -98,9 +112,8 @@ def is_partial(term: Term) -> bool:
 def convert(term: Term, wanted: ValueType, what: str) -> Term:
     """A term whose value is sure to be of the wanted type and within the limits of size."""
     given = term.type
-    narrows = (given.nullable and not wanted.nullable) or not set(given.choices or [None]) <= set(
-        wanted.choices or given.choices or [None]
-    )
+    lacks_a_choice = bool(wanted.choices) and not set(given.choices or [None]) <= set(wanted.choices)
+    narrows = lacks_a_choice or (given.nullable and not wanted.nullable)
     trusted = not isinstance(term, Operation) or wanted.kind == "bool"
     if wanted.kind == "fact" or (trusted and same_kind(given, wanted) and not narrows and given.item == wanted.item):
         return term
@@ -113,7 +126,7 @@ def convert(term: Term, wanted: ValueType, what: str) -> Term:
 
     template = "{f}({0})"
     if given.kind == wanted.kind and wanted.kind in LARGEST and not given.nullable and not wanted.choices:
-        template = f"(_ if -{LARGEST[wanted.kind]} <= (_ := {{0}}) <= {LARGEST[wanted.kind]} else {{f}}(_))"
+        template = _IN_RANGE[wanted.kind]
     return Operation("convert", (term,), wanted, template, accept, narrows, term.where, show_term(term))
 
 
@@ -129,18 +142,14 @@ def python_source(term: Term, variable: Callable[[str], str], constant: Callable
 
 def evaluate(term: Term, bindings: Mapping[str, Any]) -> Any:
     """The term's value. Raises what its operators and functions raise."""
-    names: dict[str, Any] = {"__builtins__": PURE_BUILTINS}
-
-    def hold(value: Any) -> str:
-        names[name := f"k{len(names)}"] = value
-        return name
-
-    return eval(_compiled(python_source(term, lambda name: hold(bindings[name]), hold)), names)
+    if isinstance(term, Operation):
+        return term.evaluator(bindings)
+    return term.value if isinstance(term, Constant) else bindings[term.name]
 
 
 @lru_cache(maxsize=4096)
-def _compiled(source: str) -> CodeType:
-    return compile(source, "<expression>", "eval")
+def _compiled(source: str) -> Any:
+    return eval(f"lambda k, v: {source}", {"__builtins__": PURE_BUILTINS})
 
 
 def show_value(value: Any) -> str:

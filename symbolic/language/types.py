@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from exgate.errors import Location, suggest
+from exgate.symbolic.language.lean import Comparable, lean_dataclass
 
 MAX_INT = 2**63 - 1
 MAX_LENGTH = 100_000
@@ -41,9 +42,13 @@ class ValueType(NamedTuple):
 
     def accept(self, value: Any) -> Any:
         """The value as memory holds it. Raises ValueError with the end of a sentence: "... must be text, not 3"."""
+        if type(value) is str and self.kind == "str" and not self.choices and len(value) <= MAX_LENGTH:
+            return value  # the usual case, at a fifth of the cost
+        if value is None and self.nullable:
+            return None
         if hasattr(value, "tolist"):
             value = value.tolist()
-        kind, is_number = self.kind, isinstance(value, int | float) and not isinstance(value, bool)
+        kind, is_number = self.kind, isinstance(value, (int, float)) and not isinstance(value, bool)
         if kind == "unknown" or (value is None and self.nullable) or (kind == "bool" and isinstance(value, bool)):
             return value
         if kind in ("int", "float") and is_number:
@@ -94,7 +99,7 @@ def list_of(item: ValueType) -> ValueType:
 
 
 def type_of(value: Any) -> ValueType:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         item: ValueType | None = UNKNOWN
         for other in value:
             item = item and common_type(item, type_of(other))
@@ -104,9 +109,9 @@ def type_of(value: Any) -> ValueType:
 
 def common_type(one: ValueType, other: ValueType) -> ValueType | None:
     """The narrowest type that holds the values of both, if there is one."""
-    nullable = one.nullable or other.nullable
     if one == other:
         return one
+    nullable = one.nullable or other.nullable
     for loose, firm in ((one, other), (other, one)):
         if loose.kind == "unknown" or (loose.kind == "null" and firm.kind != "unknown"):
             return firm._replace(nullable=nullable)
@@ -134,8 +139,7 @@ def fits(given: ValueType, wanted: ValueType) -> bool:
     return given.kind == wanted.kind or (given.kind, wanted.kind) == ("int", "float")
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     name: str
     type: ValueType
     required: bool = True
@@ -143,16 +147,20 @@ class Slot:
     copies: str | None = None  # an earlier slot whose value is this one's default
 
 
-@dataclass(frozen=True)
-class FactType:
+@lean_dataclass
+class FactType(Comparable):
     name: str
     slots: dict[str, Slot]
-    where: Location | None = field(default=None, compare=False, repr=False)
+    where: Location | None = field(default=None, compare=False)
 
     @cached_property
     def columns(self) -> dict[str, int]:
         """Each slot's place in a row, where the fact's id comes first."""
         return {name: column for column, name in enumerate(self.slots, 1)}
+
+    @cached_property
+    def _required(self) -> dict[str, Slot]:
+        return {name: slot for name, slot in self.slots.items() if slot.required}
 
     def value_for(self, slot: str, value: Any) -> Any:
         """The value as this slot holds it. Like the methods below, it raises ValueError with a whole message."""
@@ -166,20 +174,21 @@ class FactType:
     def unknown_slot(self, name: str) -> str:
         return f"{self.name} has no slot '{name}'.{suggest(name, self.slots)}"
 
-    def missing_slots(self, given: Any) -> str | None:
-        names = [f"'{name}'" for name, slot in self.slots.items() if slot.required and name not in given]
-        if not names:
+    def missing_slots(self, given: dict[str, Any]) -> str | None:
+        if given.keys() >= self._required.keys():
             return None
+        names = [f"'{name}'" for name in self._required if name not in given]
         return f"{self.name} needs a value for {', '.join(names)}. Give one, or declare a default."
 
     def accept(self, given: dict[str, Any]) -> tuple[Any, ...]:
         """A value for each slot, in order."""
         values = {name: self.value_for(name, value) for name, value in given.items()}
-        if message := self.missing_slots(given):
-            raise ValueError(message)
-        for name, slot in self.slots.items():
-            values.setdefault(name, values[slot.copies] if slot.copies else slot.default)
-        return tuple([values[name] for name in self.slots])
+        if len(values) < len(self.slots):
+            if message := self.missing_slots(given):
+                raise ValueError(message)
+            for name, slot in self.slots.items():
+                values.setdefault(name, values[slot.copies] if slot.copies else slot.default)
+        return tuple(map(values.__getitem__, self.slots))
 
     def changed(self, old: tuple[Any, ...], given: dict[str, Any]) -> tuple[Any, ...]:
         values = list(old)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from exgate.errors import InputError
-from exgate.symbolic.language.document import INTEGER, NUMBER, Node
+from exgate.errors import InputError, Location
+from exgate.symbolic.language.document import INTEGER, NULLS, NUMBER, Node
 from exgate.symbolic.language.expressions import list_term, read_expression
 from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.terms import Constant, Term, convert, evaluate, show_term, variables_of
@@ -19,26 +19,27 @@ _WORD = re.compile(r"[^\W\d][\w -]*|[\d.,\s]*")
 
 def variable_name(node: Node) -> str | None:
     """The name, when the node is a variable and nothing else."""
-    found = VARIABLE.fullmatch(node.value) if node.is_scalar else None
+    text = node.value
+    found = type(text) is str and "$" in text and VARIABLE.fullmatch(text)
     return found[1] if found else None
 
 
 def read_term(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
     """A constant of this type, or an expression of any type."""
-    if node.is_mapping:
+    text = node.value
+    if type(text) is dict:
         raise node.error(f"{what} must be {kind}, not `key: value` pairs.")
-    if node.is_sequence:
+    if type(text) is list:
         if kind.kind not in ("list", "unknown"):
             hint = " To accept any of several values, bind a variable and add `test: $x in [...]`."
             raise node.error(f"{what} must be {kind}, not a list.{hint}")
         items = [read_term(item, kind.item or UNKNOWN, f"an item of {what}", scope) for item in node.value]
         return list_term(items, node.where)
-    text = node.value
-    if "$" in text and (name := variable_name(node)):
-        return scope.look_up(name, node.where)
+    if "$" in text and (found := VARIABLE.fullmatch(text)):
+        return scope.look_up(found[1], node.where)
     if "$" in text and VARIABLE.search(text.replace("$$", "")):
         return read_expression(node, scope)
-    if node.is_null and (kind.nullable or kind.kind != "str" or not text):
+    if text in NULLS and node.is_null and (kind.nullable or kind.kind != "str" or not text):
         value: Any = None
     elif kind.kind in ("str", "unknown"):
         value = text.replace("$$", "$")
@@ -52,7 +53,7 @@ def read_term(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
         raise node.error(f"{what} must be {kind}, not '{text}'.{hint}")
     else:
         return read_expression(node, scope)
-    return _accepted(Constant(value, kind, node.where), kind, what)
+    return _accepted(value, kind, node.where, what)
 
 
 def read_stored(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
@@ -63,7 +64,7 @@ def read_stored(node: Node, kind: ValueType, what: str, scope: Scope) -> Term:
     if not fits(term.type, kind):
         hint = " Use round() or int()." if (term.type.kind, kind.kind) == ("float", "int") else ""
         raise node.error(f"{what} must be {kind}, but {show_term(term)} is {term.type}.{hint}")
-    return _accepted(term, kind, what) if isinstance(term, Constant) else convert(term, kind, what)
+    return _accepted(term.value, kind, term.where, what) if isinstance(term, Constant) else convert(term, kind, what)
 
 
 def read_constant(node: Node, kind: ValueType, what: str, scope: Scope) -> Any:
@@ -85,7 +86,7 @@ def read_slots(node: Node, declared: FactType | None, scope: Scope, *, whole: bo
             scope.errors.append(error)
     if declared is None or not whole:
         return slots
-    if given.keys() <= declared.slots.keys() and (message := declared.missing_slots(given)):
+    if (message := declared.missing_slots(given)) and given.keys() <= declared.slots.keys():
         scope.errors.append(InputError(message, node.key_where))
     complete: dict[str, Term] = {}
     for name, slot in declared.slots.items():
@@ -97,11 +98,11 @@ def read_slots(node: Node, declared: FactType | None, scope: Scope, *, whole: bo
 
 def read_fact(node: Node, scope: Scope, *, whole: bool = True) -> tuple[str, dict[str, Term]]:
     """`{TYPE: {slot: value}}`, with a term for every slot."""
-    entries = {node.value: node} if node.is_scalar and node.value.isidentifier() else node.mapping("a fact")
+    entries = {node.value: node} if type(node.value) is str and node.value.isidentifier() else node.mapping("a fact")
     if len(entries) != 1:
         raise node.error("write one fact as `TYPE: {slot: value}`, with its slots inside the braces.")
     ((name, slots),) = entries.items()
-    declared = scope.fact_type(name, node.where if slots is node else slots.key_where)
+    declared = scope.types.get(name) or scope.fact_type(name, node.where if slots is node else slots.key_where)
     if slots is node:
         slots = Node(node.document, "", node.line, node.column)
     return name, read_slots(slots, declared, scope, whole=whole)
@@ -110,7 +111,7 @@ def read_fact(node: Node, scope: Scope, *, whole: bool = True) -> tuple[str, dic
 def read_known_fact(node: Node, scope: Scope, *, whole: bool = True) -> tuple[str, dict[str, Any]]:
     """A fact whose values are known at load."""
     name, slots = read_fact(node, scope, whole=whole)
-    return name, {slot: _computed(term) for slot, term in slots.items()}
+    return name, {slot: term.value if type(term) is Constant else _computed(term) for slot, term in slots.items()}
 
 
 def _computed(term: Term) -> Any:
@@ -124,10 +125,10 @@ def _computed(term: Term) -> Any:
         raise InputError(f"this cannot be computed: {error}", term.where) from error
 
 
-def _accepted(constant: Constant, kind: ValueType, what: str) -> Constant:
-    is_null = constant.value is None
+def _accepted(value: Any, kind: ValueType, where: Location, what: str) -> Constant:
+    is_null = value is None
     try:
-        own = kind if kind.nullable == is_null else kind._replace(nullable=is_null)
-        return Constant(kind.accept(constant.value), own, constant.where)
+        own = kind if kind.nullable == is_null else ValueType(kind.kind, kind.item, is_null, kind.choices)
+        return Constant(kind.accept(value), own, where)
     except ValueError as error:
-        raise InputError(sentence(what, error), constant.where) from None
+        raise InputError(sentence(what, error), where) from None

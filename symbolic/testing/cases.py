@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from exgate.errors import InputError, InputErrors, Location, suggest
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.document import Node
+from exgate.symbolic.language.gathering import gathering
 from exgate.symbolic.language.types import FLOAT, sentence
 
 TEST_KEYS = ("name", "doc", "given", "events", "see", "ticks", "seconds_per_tick", "expect", "forbid")
+_LISTS = ("given", "events", "see", "expect", "forbid")
 EVENT_KEYS = ("at", "add", "remove")
 BESIDE = ("at", "times")
 FIRED = "fired"
@@ -47,14 +47,6 @@ class Case(NamedTuple):
     ticks: int
     seconds_per_tick: float
     expectations: list[Expectation]
-
-
-@contextmanager
-def gathering(errors: list[InputError]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        errors += error.errors if isinstance(error, InputErrors) else [error]
 
 
 def case_name(node: Node) -> str:
@@ -96,7 +88,7 @@ def read_case(node: Node, program: ir.Program) -> Case:
         for key, value in keys.items()
         if key not in TEST_KEYS
     ]
-    items = {key: keys[key].items() if key in keys else [] for key in TEST_KEYS}
+    items = {key: keys[key].items() if key in keys else [] for key in _LISTS}
     if not errors and not items["expect"] and not items["forbid"]:
         errors.append(node.error("this test checks nothing. Give it `expect` or `forbid`."))
     last, seconds = MAX_TICKS, 1.0

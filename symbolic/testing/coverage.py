@@ -6,12 +6,13 @@ of those above it. That goes for nested ones too: a test must meet each alternat
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from exgate.symbolic.engine.events import Changed, Fired
-from exgate.symbolic.explain.history import History, Memory
+from exgate.symbolic.engine.events import Changed, Fired, Ticked
+from exgate.symbolic.explain.history import History
 from exgate.symbolic.explain.matching import Match, Search, known_slots
 from exgate.symbolic.explain.wording import say_condition
 from exgate.symbolic.language import program as ir
@@ -22,20 +23,21 @@ MOST_PARTIAL = 1000  # partial matches that are followed past one condition
 
 class _Target(NamedTuple):
     rule: ir.Rule
+    parts: list[ir.Condition]
     open: set[int]
-    """The ids of the rule and of its conditions, until they are reached."""
-    opening: tuple[str, dict[str, object]] | None
-    """The type and constants of its first condition, if that is a pattern."""
-
-    def may_start(self, memory: Memory) -> bool:
-        return self.opening is None or bool(memory.find(*self.opening))
+    """The ids of the rule and of its `parts`, until they are reached."""
+    reads: set[str] | None
+    """The types whose facts decide its matches. None if time does too."""
 
 
-def _counted(rule: ir.Rule) -> list[ir.Condition]:
-    """Without the `not` that stands for the `holds` of a `forall`."""
-    every = list(ir.walk(rule.when))
+def _target(rule: ir.Rule) -> _Target:
+    every = ir.walk(rule.when)
+    # The `not` that stands for the `holds` of a `forall` is not one that the author wrote.
     implied = {id(part.conditions[-1]) for part in every if isinstance(part, ir.Not) and part.keyword == "forall"}
-    return [part for part in every if id(part) not in implied]
+    parts = [part for part in every if id(part) not in implied]
+    is_timed = any(isinstance(part, ir.Temporal) for part in parts)
+    reads = None if is_timed else {part.type for part in parts if isinstance(part, ir.Pattern)}
+    return _Target(rule, parts, {id(rule), *map(id, parts)}, reads)
 
 
 class Coverage:
@@ -43,53 +45,87 @@ class Coverage:
 
     def __init__(self, program: ir.Program, files: Mapping[str, str]) -> None:
         self._files = files
-        self._targets: dict[str, _Target] = {}
-        for rule in program.rules:
-            if rule.where.file in files:
-                first = next(iter(rule.when), None)
-                opening = (first.type, known_slots(first.slots, {})) if isinstance(first, ir.Pattern) else None
-                self._targets[rule.name] = _Target(rule, {id(rule), *map(id, _counted(rule))}, opening)
+        self._targets = {rule.name: _target(rule) for rule in program.rules if rule.where.file in files}
+        # A rule that opens with a pattern is tried only once a fact has come with that type and its constants.
+        self._by_opening: dict[str, dict[tuple[str, ...], dict[tuple[object, ...], list[str]]]] = {}
+        self._always: list[str] = []
+        for name, (rule, *_) in self._targets.items():
+            if rule.when and isinstance(first := rule.when[0], ir.Pattern):
+                known = known_slots(first.slots, {})
+                by_values = self._by_opening.setdefault(first.type, {}).setdefault(tuple(known), {})
+                by_values.setdefault(tuple(known.values()), []).append(name)
+            else:
+                self._always.append(name)
 
     def add(self, history: History) -> None:
         """Count one test's run."""
-        kinds = set()
-        for event in history.events:
-            if isinstance(event, Changed) and event.new:
-                kinds.add(event.new._type)
-            is_match = isinstance(event, Fired) or (isinstance(event, Changed) and event.new)
-            if is_match and (target := self._targets.get(getattr(event, "rule", ""))):
+        starts, changes = dict.fromkeys(self._always, 0), []
+        for position, event in enumerate(history.events, 1):
+            if isinstance(event, Ticked):
+                continue
+            if (isinstance(event, Fired) or event.new) and (target := self._targets.get(event.rule or "")):
                 target.open.difference_update([id(target.rule), *map(id, target.rule.when)])
-        targets = [one for one in self._targets.values() if one.open and (not one.opening or one.opening[0] in kinds)]
-        search = Search(history.memory(0))
-        for moment in history.moments(history.span()) if targets else ():
-            memory = history.memory(moment)
-            for target in targets:
-                rule = target.rule
-                holds = target.open and target.may_start(memory) and _visit(search, target.open, rule.when, [Match({})])
-                if holds and all(isinstance(action, ir.Derive) for action in rule.then):
-                    target.open.discard(id(rule))
+            if isinstance(event, Changed) and (fact := event.new or event.old):
+                changes.append((position, fact._type))
+                for slots, by_values in self._by_opening.get(fact._type, {}).items():
+                    for name in by_values.get(tuple([getattr(fact, slot) for slot in slots]), ()):
+                        starts.setdefault(name, position)
+        moments = history.moments(history.span())
+        visits: dict[int, list[_Target]] = {}
+        for name, start in starts.items():
+            if (target := self._targets[name]).open:
+                for moment in _moments_that_differ(target, moments[bisect_left(moments, start) :], changes):
+                    visits.setdefault(moment, []).append(target)
+        search = Search(history.memory(history.position))
+        for moment in sorted(visits, reverse=True):  # what a `not` bars is most often there at the end
+            for rule, _, missed, _ in visits[moment]:
+                if missed:
+                    history.memory(moment)
+                    _visit_rule(search, missed, rule)
+
+    @property
+    def missed(self) -> set[int]:
+        """For `keep_only`, in the process that this one was forked from."""
+        return {part for target in self._targets.values() for part in target.open}
+
+    def keep_only(self, missed: set[int]) -> None:
+        for target in self._targets.values():
+            target.open.intersection_update(missed)
 
     def reach(self) -> Reach:
         def place(part: ir.Located) -> Place:
             return self._files[part.where.file], part.where.line, part.where.column
 
         reach = Reach({}, {})
-        for rule, missed, _ in self._targets.values():
-            parts = _counted(rule)
-            gaps = {place(rule): Gap(rule.name, rule.where)} if id(rule) in missed else {}
-            gaps |= {
-                place(one): Gap(rule.name, one.where, say_condition(one, {})) for one in parts if id(one) in missed
-            }
+        for rule, parts, missed, _ in self._targets.values():
+            gaps = {place(one): Gap(rule.name, one.where, say_condition(one, {})) for one in parts if id(one) in missed}
+            if id(rule) in missed:
+                gaps[place(rule)] = Gap(rule.name, rule.where)
             reach.merge(Reach({place(rule): Outline(list(map(place, rule.when)), list(map(place, parts)))}, gaps))
         return reach
+
+
+def _moments_that_differ(target: _Target, moments: list[int], changes: list[tuple[int, str]]) -> list[int]:
+    """The first, and each that follows a change to what the rule reads."""
+    if target.reads is None:
+        return moments
+    following = {bisect_left(moments, position) for position, kind in changes if kind in target.reads}
+    return [moments[index] for index in {0, *following}]
+
+
+def _visit_rule(search: Search, missed: set[int], rule: ir.Rule) -> None:
+    holds = _visit(search, missed, rule.when, [Match({})])
+    if holds and all(isinstance(action, ir.Derive) for action in rule.then):
+        missed.discard(id(rule))
 
 
 def _visit(search: Search, missed: set[int], conditions: Sequence[ir.Condition], matches: list[Match]) -> bool:
     for condition in conditions:
         for branch in ir.branches_of(condition):
-            _visit(search, missed, branch, matches)
+            if not missed.isdisjoint(map(id, ir.walk(branch))):
+                _visit(search, missed, branch, matches)
         longer = (found for match in matches for found in search.step(condition, match, {}))
-        if not (matches := list(islice(longer, MOST_PARTIAL))):
+        if not missed or not (matches := list(islice(longer, MOST_PARTIAL))):
             return False
         missed.discard(id(condition))
     return True

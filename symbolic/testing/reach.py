@@ -35,15 +35,13 @@ class Reach(NamedTuple):
 
     def merge(self, other: Reach) -> None:
         """Take in what other tests reached."""
-        known = {
-            place
-            for rule, outline in other.outlines.items()
-            if rule in self.outlines
-            for place in (rule, *outline.every)
-        }
-        for place in known - other.missed.keys():
-            self.missed.pop(place, None)
-        self.missed.update((place, gap) for place, gap in other.missed.items() if place not in known)
+        missed = other.missed.copy()
+        for rule in other.outlines.keys() & self.outlines.keys():
+            for place in (rule, *other.outlines[rule].every):
+                if place not in other.missed:
+                    self.missed.pop(place, None)
+                missed.pop(place, None)
+        self.missed.update(missed)
         self.outlines.update(other.outlines)
 
     @property

@@ -26,10 +26,12 @@ def test_random_programs_agree_with_the_oracle(oracle, programs):
     assert counts["lapsed"] > programs / 2
 
 
-def test_an_engine_that_was_reset_repeats_a_new_one_event_for_event():
+def test_an_engine_that_was_reset_or_starts_quickly_repeats_a_new_one_event_for_event():
     for seed in range(40):
         first, second = events_of_two_lives(generate(seed))
         assert first == second, seed
+        if seed % 2:
+            assert events_of_two_lives(generate(seed), quick_start=True) == [first, first], seed
 
 
 def disagrees(case):

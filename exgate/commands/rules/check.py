@@ -1,7 +1,8 @@
 """`exgate rules check`: every problem in rule files, in one pass."""
 
+from exgate.collector import seldom_collecting
 from exgate.commands.output import print_json, print_text
-from exgate.commands.rules.quick import parser_for, seldom_collecting
+from exgate.commands.rules.quick import parser_for
 
 SUMMARY = "Find mistakes in rules and their tests. With a scenario, also names that its model or world lacks."
 

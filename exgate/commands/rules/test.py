@@ -7,8 +7,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from exgate.collector import seldom_collecting
 from exgate.commands.output import print_error, print_json, print_text
-from exgate.commands.rules.quick import parser_for, seldom_collecting
+from exgate.commands.rules.quick import parser_for
 from exgate.errors import ExgateError, InputError, Location
 
 if TYPE_CHECKING:
@@ -42,11 +43,12 @@ def _run(options: Namespace, read: set[str]) -> bool:
     """Adds the names of the project's files to `read`."""
     from exgate.scenarios.authoring.project import Project
     from exgate.scenarios.authoring.suite import Suite
+    from exgate.scenarios.authoring.workers import usable_workers
     from exgate.symbolic.language.functions import load_plugins
 
     project, only = Project(options.targets, load_plugins(options.plugin)), options.only
     read.update(file.name for file in project.files.values())
-    report = Suite(project, options.max_firings, remembers=not options.fresh).run(only)
+    report = Suite(project, options.max_firings, remembers=not options.fresh, workers=usable_workers()).run(only)
     if not report.results:
         raise InputError(f"no test has '{only}' in its name." if only else "there are no `tests:` in these files.")
     if options.junit:

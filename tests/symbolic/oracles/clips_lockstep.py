@@ -63,9 +63,9 @@ def engine_row(fact):
     return _row(fact._type, fact._asdict().values())
 
 
-def compare_with_clips(case):
+def compare_with_clips(case, quick_start=False):
     """Returns counts of what happened. Raises DisagreementError."""
-    lockstep = _Lockstep(case["program"])
+    lockstep = _Lockstep(case["program"], quick_start)
     try:
         lockstep.read()
         for name, *arguments in case["calls"]:
@@ -81,10 +81,10 @@ def compare_with_clips(case):
 
 
 class _Lockstep:
-    def __init__(self, data):
+    def __init__(self, data, quick_start):
         self.data = data
         program = load_rules(data)
-        self.engine = Engine(program, record=True)
+        self.engine = Engine(program, record=True, quick_start=quick_start)
         self.clips = load_clips(program)
         self.deriving = {f"{rule['name']}/derive" for rule in data["rules"]}
         self.deriving |= {rule["name"] for rule in data["rules"] if all("derive" in part for part in rule["then"])}

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 
 from exgate.symbolic import Changed, Engine, Fired, RuleError, load_rules
 from tests.symbolic.oracles.generator import VALUES
@@ -36,9 +37,9 @@ def _spelled(values):
     return [(value, type(value)) for value in values.values()]
 
 
-def compare_with_reference(case):
+def compare_with_reference(case, quick_start=False):
     """Returns counts of what happened. Raises DisagreementError."""
-    lockstep = _Lockstep(case["program"])
+    lockstep = _Lockstep(case["program"], quick_start)
     try:
         for name, *arguments in case["calls"]:
             getattr(lockstep, name)(*arguments)
@@ -48,9 +49,9 @@ def compare_with_reference(case):
     return lockstep.counts
 
 
-def events_of_two_lives(case):
+def events_of_two_lives(case, quick_start=False):
     """The events of the calls on a new engine, and of the same calls once it is reset."""
-    lockstep, lives = _Lockstep(case["program"]), []
+    lockstep, lives = _Lockstep(case["program"], quick_start), []
     calls = [call for call in case["calls"] if call[0] not in ("reload", "restore", "reset")]
     for _ in range(2):
         with suppress(UndecidedError):
@@ -63,10 +64,11 @@ def events_of_two_lives(case):
 
 
 class _Lockstep:
-    def __init__(self, program):
+    def __init__(self, program, quick_start):
+        self.new_engine = partial(Engine, record=True, quick_start=quick_start)
         self.data = program
         self.program = load_rules(program)
-        self.engine = Engine(self.program, record=True)
+        self.engine = self.new_engine(self.program)
         self.reference = Reference(program, self)
         self.mirror = {}  # the engine's memory by id, kept from its events so that looking does not make it settle
         self.ids = {}  # the engine's id for each age
@@ -244,7 +246,7 @@ class _Lockstep:
         self.reference, self.ids = self.copied(reference), dict(ids)
         self.reference.load(self.data)
         if which % 2:
-            self.engine, self.mirror = Engine(self.program, record=True), {}
+            self.engine, self.mirror = self.new_engine(self.program), {}
         self.attempt(self.engine.restore, json.loads(text))
         self.read()
 
