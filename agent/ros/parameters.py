@@ -1,5 +1,6 @@
 """The node's parameters. Each is declared to ROS with its description."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -85,7 +86,6 @@ class Parameters(BaseModel):
     @field_validator("rules")
     @classmethod
     def _is_a_rule_file(cls, rules: str) -> str:
-        """Anyone on the network can set it, and an error would quote the file to them."""
         if Path(rules).is_file() and not rules.lower().endswith(SUFFIXES):
             raise ValueError("a rule file's name ends in .yaml")
         return rules
@@ -95,6 +95,13 @@ class Parameters(BaseModel):
             return self.model_validate({**dict(self), **values})
         except ValidationError as error:
             raise InputError(f"parameter {first_problem(error)}.") from None
+
+    def require_near(self, rules: object) -> None:
+        """Anyone on the network can set `rules`, and an error would quote the file to them."""
+        folder = Path(self.rules).absolute().parent if self.rules.lower().endswith(SUFFIXES) else Path.cwd()
+        path = Path(os.path.normpath(Path(str(rules)).absolute()))
+        if str(rules).lower().endswith(SUFFIXES) and not path.is_relative_to(os.path.normpath(folder)):
+            raise InputError(f"a running node takes rule files only from {folder} and below. Restart it for others.")
 
     def agent_settings(self) -> Settings:
         return Settings(

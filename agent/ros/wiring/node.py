@@ -48,7 +48,8 @@ class ExgateNode(LifecycleNode):  # type: ignore[misc]
             # Untyped, so that a whole number will do for a rate. `Parameters` checks the values.
             descriptor = ParameterDescriptor(description=Parameters.model_fields[name].description, dynamic_typing=True)
             self.declare_parameter(name, value, descriptor)
-        self.autostart = self._declared().autostart
+        self._first = self._declared()
+        self.autostart = self._first.autostart
         self.add_on_set_parameters_callback(self._on_parameters)
         self._checks = 0
         # On the steady clock, so that a paused simulation does not silence it.
@@ -165,6 +166,7 @@ class ExgateNode(LifecycleNode):  # type: ignore[misc]
         """Why it was refused, in which case all stays as it was; or else nothing."""
         topic = "cue" if list(values) == ["cue"] else "reload" if values.keys() & {"model", "rules"} else "parameter"
         try:
+            self._first.require_near(values.get("rules", ""))
             if self._pipeline:
                 self._pipeline.change(values)
             else:

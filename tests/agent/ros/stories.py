@@ -180,6 +180,7 @@ def an_agent_searches_and_reports(folder):
         good = rules.read_text()
         rules.write_text(good + "rules: [{name: wave, when: [placce: {}], then: [add: {act: {name: wave}}]}]")
         assert "rules.yaml:2" in rig.call(Trigger, "reload").message
+        assert "only from" in rig.set("rules", folder / ".." / "other.yaml").reason
         rig.next_results(1)
         rules.write_text(good + "rules: [{name: wave, when: [place: {id: dock}], then: [add: {act: {name: wave}}]}]")
         assert rig.call(Trigger, "reload").success

@@ -242,3 +242,14 @@ def test_a_file_that_holds_no_rules_is_not_quoted_to_the_network(tmp_path):
     (tmp_path / "notes").write_text("private words")
     with pytest.raises(InputError, match=r"ends in \.yaml"):
         Parameters().changed({"rules": str(tmp_path / "notes")})
+
+
+def test_a_running_node_takes_rule_files_only_from_beside_its_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, blind = Parameters(rules="mission/rules.yaml"), Parameters()
+    for rules in ("mission/night/more.yaml", tmp_path / "mission" / "other.yml", "agent/search", ""):
+        first.require_near(rules)
+        blind.require_near(rules)
+    for node, rules in [(first, "own.yaml"), (first, "mission/../own.YAML"), (blind, "../own.json")]:
+        with pytest.raises(InputError, match="only from"):
+            node.require_near(rules)
