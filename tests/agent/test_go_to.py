@@ -2,9 +2,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exgate.agent import Action, Agent
-from exgate.agent.acting.go_to import DIRECTIONS, first_step
-from exgate.symbolic import load_rules
+from exgate.agent.acting.go_to import DIRECTIONS, first_step, go_to
+from exgate.symbolic import Engine, load_rules
 
+MAPPED = Engine(load_rules("agent"))
 cells = st.tuples(st.integers(0, 4), st.integers(0, 4))
 
 
@@ -28,6 +29,17 @@ def test_the_steps_follow_a_shortest_path(start, end, walls):
         assert start not in walls
         steps += 1
     assert (steps if start == end else None) == shortest
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(cells, cells, st.sets(cells, max_size=16))
+def test_the_skill_takes_the_same_step_whether_or_not_it_reads_the_whole_map(start, end, walls):
+    MAPPED.reset()
+    MAPPED.add("pose", x=start[0], y=start[1])
+    for x, y in walls:
+        MAPPED.add("cell", x=x, y=y, open=False)
+    step = go_to(MAPPED.add("act", name="go_to", x=end[0], y=end[1]), MAPPED)
+    assert (step["direction"] if isinstance(step, Action) else "") == (first_step(start, end, walls) or "")
 
 
 def test_a_trip_is_interrupted_resumed_and_ends_with_a_result(agent_for):
