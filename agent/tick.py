@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exgate.agent.acting.actions import Action, Deed, Ended, Skill, carry_out
 from exgate.agent.acting.go_to import go_to
@@ -32,8 +32,7 @@ RECENT_TICKS = 1000
 BUILT_IN_TYPES = ("goal", "active", "cue", "percept", "belief", "act", "result", "tick", "pose", "place", "cell")
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(NamedTuple):
     """What a step was passed, besides its frame."""
 
     facts: tuple[FactData, ...] = ()

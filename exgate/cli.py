@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from exgate.collector import seldom_collecting
 from exgate.commands.output import print_error
 from exgate.errors import ExgateError, InputError
 
@@ -20,6 +23,7 @@ COMMANDS = (
 )
 
 
+@seldom_collecting()
 def build_app(first_argument: str = "") -> typer.Typer:
     """Only the named command's module is imported, which keeps start-up short."""
     import typer
@@ -34,6 +38,7 @@ def build_app(first_argument: str = "") -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit with its status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # or Python would walk every library for garbage as it ends
     try:
         if arguments[:2] in QUICK:
             sys.exit(import_module(f"exgate.commands.rules.{arguments[1]}").main(arguments[2:]))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import NamedTuple
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
 EXCERPT_WIDTH = 120
 MOST_NAMES_LISTED = 12
 

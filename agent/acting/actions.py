@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from exgate.symbolic import Engine, Fact
@@ -35,8 +35,7 @@ Skill: TypeAlias = Callable[["Fact", "Engine"], Action | Ended]
 """Called in each tick in which its act wins the channel. It gives the next step, or ends the act."""
 
 
-@dataclass(frozen=True)
-class Deed:
+class Deed(NamedTuple):
     """An `act` that was carried out in a tick, and what came of it."""
 
     act: Fact

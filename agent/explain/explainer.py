@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
@@ -28,6 +29,7 @@ PROPOSALS = ("cue", "act")
 _SOURCES = {"tick": "the clock", "pose": "odometry", "place": "the map", "cell": "the map"}
 REQUEST_TYPES = {reply: request for request, reply in REPLY_TYPES.items()}
 MOST_LOSERS = 5
+KEPT_CHOICES = 16
 
 
 class Proposal(NamedTuple):
@@ -45,6 +47,7 @@ class AgentExplainer(Explainer):
     def __init__(self, program: ir.Program, history: History, choices: Mapping[int, Choices], depth: int = DEPTH):
         super().__init__(program, history, depth)
         self.choices = choices
+        self._chosen = lru_cache(KEPT_CHOICES)(self._find_chosen)
 
     def why_tick(self, tick: int | None = None) -> Reason:
         """Why the agent did what it did, and looked for what it did. By default, in the latest tick."""
@@ -75,7 +78,7 @@ class AgentExplainer(Explainer):
             for fact, position in [*won, *lost[:MOST_LOSERS]]:
                 yield Proposal(fact, position, fact._id in winners, tuple(self._fate(fact, tick)))
 
-    def _chosen(self, kind: str, tick: int) -> list[tuple[Fact, int]]:
+    def _find_chosen(self, kind: str, tick: int) -> list[tuple[Fact, int]]:
         """The cues that won a tick, or its acts that were carried out, each with a position where it was in memory."""
         if tick not in self.choices or tick not in self.history.ticks:
             return []

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from exgate.errors import InputError
 from exgate.perception.percept import Percept
@@ -44,8 +44,7 @@ class View:
         return (self.box[:2] or (0.0, 0.0)) * 2
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """One question to the eyes, exactly as it was passed, and their answer."""
 
     cue: str | list[str] | None
@@ -55,8 +54,7 @@ class Call:
     """The priority maps and glimpses of eyes that search."""
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     """The answers to one frame, with where and when it was taken."""
 
     percepts: tuple[Percept, ...]

@@ -61,7 +61,7 @@ def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
         "deeds": [deed_record(deed) for deed in tick.deeds],
         "halted": tick.halted,
         **about,
-        "given": {key: value for key, value in vars(tick.given).items() if value},
+        "given": {key: value for key, value in tick.given._asdict().items() if value},
         "calls": [_call(call) for call in tick.look.calls] if tick.look else [],
         **({"requests": [asdict(request) for request in tick.requests]} if tick.requests else {}),
         **({"replies": [asdict(reply) for reply in tick.replies]} if tick.replies else {}),

@@ -1,20 +1,20 @@
 """Consecutive ticks of a trace, held in memory. The trace itself may be of any length."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from exgate.agent.trace.memory import Memory
 from exgate.agent.trace.reading import latest_start, read_trace
 from exgate.agent.trace.records import Record
+from exgate.collector import seldom_collecting
 from exgate.symbolic import Event, Program, event_from_json, load_archive
 from exgate.symbolic.explain.history import History
+from exgate.symbolic.language.loader import Plugins
 
 MOST_TICKS = 50_000
-
-Plugins = Iterable[Callable[..., Any]]
 
 
 class Step(NamedTuple):
@@ -62,6 +62,7 @@ class Stretch:
     """Whether the trace has later ticks."""
 
 
+@seldom_collecting()
 def read_stretch(
     path: str | Path, functions: Plugins = (), last: int | None = None, most: int = MOST_TICKS, first: int | None = None
 ) -> Stretch:

@@ -6,7 +6,7 @@ import base64
 import io
 from typing import TYPE_CHECKING
 
-from PIL import Image
+from PIL import Image, WebPImagePlugin  # noqa: F401 (or saving would load every format that Pillow has)
 
 if TYPE_CHECKING:
     from exgate.perception.data.pictures import Picture

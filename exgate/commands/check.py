@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from exgate.commands.options import PluginOption
 from exgate.commands.output import JsonOption, print_json, print_text
 from exgate.errors import InputError, Location, suggest
 
@@ -28,7 +29,7 @@ def world(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="An option of the adapter's make, or a value of the scenario."),
     ] = None,
-    plugin: Annotated[list[str] | None, Option(help="A Python file or module that the scenario needs.")] = None,
+    plugin: PluginOption = None,
     steps: Annotated[int, Option(min=1, max=1_000_000, help="Random actions for each of three seeds.")] = 50,
     as_json: JsonOption = False,
 ) -> None:

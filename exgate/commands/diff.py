@@ -6,17 +6,15 @@ from typing import Annotated
 import typer
 
 from exgate.commands.comparison_text import comparison_json, comparison_text
+from exgate.commands.options import DepthOption, PluginOption, TraceArgument
 from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.commands.rules.options import PluginOption
-
-DepthOption = Annotated[int, typer.Option(min=1, max=100, help="How many levels the explanations have.")]
 
 app = typer.Typer()
 
 
 @app.command()
 def diff(
-    a: Annotated[Path, typer.Argument(help="A run's folder, or its trace.")],
+    a: TraceArgument,
     b: Annotated[Path, typer.Argument(help="Another.")],
     depth: DepthOption = 3,
     plugin: PluginOption = None,

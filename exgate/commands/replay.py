@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from exgate.commands.comparison_text import comparison_json, comparison_text
-from exgate.commands.diff import DepthOption
+from exgate.commands.options import DepthOption, PluginOption, TraceArgument
 from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.commands.rules.options import PluginOption
 from exgate.errors import InputError, Location
 
 app = typer.Typer()
@@ -18,7 +17,7 @@ app = typer.Typer()
 
 @app.command()
 def replay(
-    trace: Annotated[Path, typer.Argument(help="A run's folder, or its trace.")],
+    trace: TraceArgument,
     rules: Annotated[
         list[str] | None,
         typer.Option(

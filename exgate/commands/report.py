@@ -1,15 +1,14 @@
 """`exgate report`: one HTML page for a run or a sweep."""
 
-import gc
 import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from exgate.commands.options import PluginOption
 from exgate.commands.output import JsonOption, print_json, print_text
 from exgate.commands.progress import progress_bar
-from exgate.commands.rules.options import PluginOption
 from exgate.errors import InputError
 
 app = typer.Typer()
@@ -30,7 +29,6 @@ def report(
     from exgate.scenarios.report.building import write_report
     from exgate.symbolic import load_plugins
 
-    gc.set_threshold(200_000)  # a long run is millions of objects that all stay, and collecting would only rescan them
     with progress_bar() as progress:
         written = write_report(
             source, out, ticks=_range(ticks), functions=load_plugins(plugin or ()), progress=progress

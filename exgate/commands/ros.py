@@ -7,7 +7,7 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
-from exgate.commands.rules.options import PluginOption
+from exgate.commands.options import PluginOption
 from exgate.errors import InputError
 
 ROS_ARGS = "--ros-args"

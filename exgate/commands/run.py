@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from exgate.commands.options import OverridesOption, PluginOption, ScenarioArgument
 from exgate.commands.output import JsonOption, console, print_json, print_text
 from exgate.commands.profile_table import ProfileOption, profile_text, profile_to_json
 
@@ -21,16 +22,11 @@ app = typer.Typer()
 
 @app.command()
 def run(
-    scenario: Annotated[
-        str, typer.Argument(help="A scenario file, its folder, or a built-in such as rescue or lookout.")
-    ],
+    scenario: ScenarioArgument,
     seed: Annotated[int | None, typer.Option(min=0, help="Chooses the world. By default, the scenario's seed.")] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Replaces a value of the file, as in world.clutter=0.7."),
-    ] = None,
+    overrides: OverridesOption = None,
     out: Annotated[Path | None, typer.Option(help="The trace's folder. By default, a new one under runs/.")] = None,
-    plugin: Annotated[list[str] | None, typer.Option(help="A Python file or module of functions or adapters.")] = None,
+    plugin: PluginOption = None,
     live: Annotated[
         bool | None, typer.Option("--live/--no-live", help="Show the run as it goes. By default, on a terminal.")
     ] = None,

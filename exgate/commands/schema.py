@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from exgate.commands.options import PluginOption
 from exgate.commands.output import JsonOption, print_text
-from exgate.commands.rules.options import PluginOption
 
 app = typer.Typer()
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from exgate import perception
 from exgate.commands.output import JsonOption, print_error, print_json, print_text
-from exgate.errors import ExgateError, InputError, require_extra
+from exgate.errors import INTERRUPTED, ExgateError, InputError, require_extra
 from exgate.perception import Percept
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from exgate.perception.cameras.results.annotated_video import AnnotatedVideo
     from exgate.perception.cameras.results.result_bag import ResultBag
 
-INTERRUPTED = 130
 
 app = typer.Typer()
 
@@ -65,7 +65,7 @@ def see(
     as_json: JsonOption = False,
 ) -> None:
     """Say what is in each frame. An unreadable one is reported, and does not stop the others."""
-    from exgate.perception import Perception, Searcher
+    from exgate.perception import Perception
     from exgate.perception.cameras import read_frames
     from exgate.perception.cameras.results.record import frame_record
     from exgate.perception.cameras.results.wording import describe
@@ -74,13 +74,13 @@ def see(
     shared |= {"threads": threads, "device": device}
     given: dict[str, Any] = {"region": region, "budget": budget, "balance": balance, "count": count}
     limits = {name: value for name, value in given.items() if value is not None}
-    eyes: Perception | Searcher
+    eyes: Perception | perception.Searcher
     if not (search or limits or saliency or draw):
         eyes = Perception.load(model, strangers=strangers, forced_choice=forced_choice, **shared)
     elif strangers is not None or forced_choice:
         raise InputError("--strangers and --forced-choice are for whole pictures. A search has --false-alarms.")
     else:
-        eyes = Searcher.load(model, saliency=saliency, **shared)
+        eyes = perception.Searcher.load(model, saliency=saliency, **shared)
     cues = list(dict.fromkeys(cue or ()))
     for name in cues:
         eyes.card.category_index(name)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import ConfigDict, Field, model_validator
 
 from exgate.agent import Settings
-from exgate.scenarios.worlds.base import Section
+from exgate.scenarios.worlds.base import Section, Share
 from exgate.scenarios.worlds.settings import WorldSettings
 
 VERSION = 1
@@ -14,7 +14,6 @@ MAX_TICKS = 10_000_000
 TickCount: TypeAlias = Annotated[int, Field(ge=0, le=MAX_TICKS)]
 OneFact: TypeAlias = Annotated[dict[str, dict[str, Any] | None], Field(min_length=1, max_length=1)]
 Condition: TypeAlias = Annotated[dict[str, Any], Field(min_length=1)]
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Tiles: TypeAlias = Annotated[int, Field(ge=1, le=64)]
 
 BOUNDS = ("at_least", "at_most", "above", "below")

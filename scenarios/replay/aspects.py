@@ -107,6 +107,7 @@ def _memory(part: Callable[[int], slice]) -> Aspect:
 CUES = Aspect("cues", "they chose different cues", _of_record(_cues), is_own=True)
 ACTS = Aspect("acts", "they acted differently", _of_record(_acts), is_own=True)
 ERROR = Aspect("error", "only one broke", _of_record(_error))
+CHOICE_KEYS = ("broken", "error", "deeds", "requests", "halted")
 CHOICES = (ERROR, CUES, ACTS)
 ASPECTS = (
     Aspect("given", "they were told different things", _of_record(_given)),
@@ -132,6 +133,8 @@ def lacking(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
 
 
 def choose_alike(one: Record, other: Record) -> bool:
+    if all(one.get(key) == other.get(key) for key in CHOICE_KEYS) and _cues(one) == _cues(other):
+        return True
     return all(
         Counter(item.key for item in of(one)) == Counter(item.key for item in of(other))
         for of in (_error, _cues, _acts)

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
-from exgate.agent.trace.reading import naming_damage, trace_path
-from exgate.agent.trace.stretch import Plugins, Step, Walk
+from exgate.agent.trace.reading import naming_damage, read_trace, trace_path
+from exgate.agent.trace.records import Record
+from exgate.agent.trace.stretch import Step, Walk
 from exgate.errors import InputError
 from exgate.scenarios.replay.aspects import ASPECTS, CHOICES, Aspect, Item, lacking
 from exgate.scenarios.replay.forks import explain_difference
 from exgate.scenarios.replay.setups import RuleFile, Setting, differing_rules, differing_settings
 from exgate.symbolic.explain.reasons import Reason
+from exgate.symbolic.language.loader import Plugins
 
 DEPTH = 3
 CHOSEN = {aspect.name for aspect in CHOICES}
@@ -47,6 +49,8 @@ def compare(
 ) -> Comparison:
     """Compares two traces from the first tick that both have, for at `most` so many ticks."""
     paths, functions = (a, b), list(functions)
+    if same := _same_throughout(a, b, most):
+        return same
     (walk_a, steps_a), (walk_b, steps_b) = (_open(path, functions) for path in paths)
 
     def differ(aspects: Sequence[Aspect], one: Step, other: Step) -> Difference | None:
@@ -71,8 +75,28 @@ def compare(
                 parting = Difference(longer.record["tick"], "length", "only one has this tick", sides[0], sides[1])
             if parting:
                 break
-        headers = walk_a.header, walk_b.header
-        return Comparison(differing_settings(*headers), differing_rules(*headers), ticks, first or parting, parting)
+        return _comparison(walk_a.header, walk_b.header, ticks, first or parting, parting)
+
+
+def _comparison(a: Record, b: Record, ticks: int, first: Difference | None, parting: Difference | None) -> Comparison:
+    return Comparison(differing_settings(a, b), differing_rules(a, b), ticks, first, parting)
+
+
+def _same_throughout(a: str | Path, b: str | Path, most: int | None) -> Comparison | None:
+    """Where the records of all ticks are equal, neither the rules nor the events need be read."""
+    traces = read_trace(a), read_trace(b)
+    header_a, header_b = map(next, traces)
+    ticks = 0
+    for one, other in islice(zip_longest(*(filter(_is_tick, trace) for trace in traces)), most):
+        if one != other:
+            return None
+        ticks += 1
+    with naming_damage(f"{trace_path(a)} or {trace_path(b)}"):
+        return _comparison(header_a, header_b, ticks, None, None)
+
+
+def _is_tick(record: Record) -> bool:
+    return bool(record["kind"] == "tick")
 
 
 def _open(path: str | Path, functions: Plugins) -> tuple[Walk, Iterator[Step]]:

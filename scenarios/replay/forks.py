@@ -9,12 +9,13 @@ from typing import Any
 
 from exgate.agent.explain.explainer import AgentExplainer
 from exgate.agent.explain.sources import explain_trace
-from exgate.agent.trace.stretch import Plugins, Step
+from exgate.agent.trace.stretch import Step
 from exgate.errors import InputError
 from exgate.scenarios.replay.aspects import Item, changes, lacking
 from exgate.symbolic import Changed, Fact, Fired
 from exgate.symbolic.engine.events import FIRED
 from exgate.symbolic.explain.reasons import Reason
+from exgate.symbolic.language.loader import Plugins
 
 
 def explain_difference(

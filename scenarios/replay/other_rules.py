@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from exgate.agent.trace.stretch import Plugins
 from exgate.errors import InputError
 from exgate.scenarios.authoring.project import Project
 from exgate.symbolic import Program, load_rules
+from exgate.symbolic.language.loader import Plugins
 
 
 def load_other_rules(targets: Sequence[str], functions: Plugins = ()) -> Program:

@@ -9,12 +9,13 @@ from exgate.agent import Agent, Settings
 from exgate.agent.tick import SKILLS
 from exgate.agent.trace.reading import naming_damage, trace_path
 from exgate.agent.trace.records import Record, end_record, is_broken, rules_record, tick_record
-from exgate.agent.trace.stretch import Plugins, Step, Walk
+from exgate.agent.trace.stretch import Step, Walk
 from exgate.errors import ExgateError, InputError, Location
 from exgate.scenarios.replay.aspects import choose_alike
 from exgate.scenarios.replay.playback import Frame, Playback
 from exgate.symbolic import Changed, Engine, Fact, Program, Ticked
 from exgate.symbolic.engine.events import OUTSIDE
+from exgate.symbolic.language.loader import Plugins
 
 SPARE_FIRINGS = 50_000  # in a tick, beyond ten for each recorded event: an edit that loops is named in seconds
 CARRIED = ("frame", "faults", "time")

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from exgate.agent.trace.stretch import Plugins
+from exgate.collector import seldom_collecting
 from exgate.errors import InputError, Location
+from exgate.scenarios.progress import Progress, no_progress
 from exgate.scenarios.report.page import check_target, render, save
-from exgate.scenarios.report.run import Progress, run_data
-from exgate.scenarios.report.sweep import sweep_views
+from exgate.scenarios.report.run import run_data
 from exgate.scenarios.sweeps.folder import is_sweep
+from exgate.symbolic.language.loader import Plugins
 
 FILE_NAME = "report.html"
 
@@ -20,13 +21,14 @@ class Report:
     """Those of a run that are shown. None for a sweep."""
 
 
+@seldom_collecting()
 def write_report(
     source: str | Path,
     out: str | Path | None = None,
     *,
     ticks: range | None = None,
     functions: Plugins = (),
-    progress: Progress = lambda stage, done, of: None,
+    progress: Progress = no_progress,
 ) -> Report:
     """`source` is a sweep's folder, a run's folder or a trace. By default the page goes beside it."""
     source = Path(source)
@@ -35,6 +37,8 @@ def write_report(
     if is_sweep(source):
         if ticks is not None:
             raise InputError("--ticks is for one run, and this is a sweep.", Location(str(source)))
+        from exgate.scenarios.report.sweep import sweep_views  # it loads Jinja
+
         views = sweep_views(source, functions, progress)
         save(render(f"{views[0]['title']} sweep", views), path)
         return Report(path, None)

@@ -61,7 +61,7 @@ def _read(name: str) -> str:
 
 def _packed(view: Record) -> str:
     try:
-        text = json.dumps(view, separators=(",", ":"), allow_nan=False)
+        text = json.dumps(view, separators=(",", ":"), allow_nan=False, check_circular=False)
     except ValueError:  # a browser's JSON has no infinity
         text = json.dumps(json.loads(json.dumps(view), parse_constant=lambda _: None), separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()

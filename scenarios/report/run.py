@@ -7,30 +7,28 @@ from typing import Any
 from exgate.agent.explain.choices import Choices
 from exgate.agent.explain.explainer import AgentExplainer, Proposal
 from exgate.agent.explain.ledger import Entry, Ledger
-from exgate.agent.trace.attention import attention_record
 from exgate.agent.trace.reading import naming_damage, trace_path
 from exgate.agent.trace.records import Record
-from exgate.agent.trace.stretch import Plugins, Stretch, read_stretch
+from exgate.agent.trace.stretch import Stretch, read_stretch
 from exgate.errors import InputError, Location
+from exgate.scenarios.progress import Progress, no_progress
 from exgate.scenarios.report.frames import MOST_BYTES, kept_frames
 from exgate.scenarios.report.reasons import Reasons
 from exgate.symbolic import Program
-from exgate.symbolic.explain.wording import say_fact, say_slots
+from exgate.symbolic.explain.wording import say_slots
+from exgate.symbolic.language.loader import Plugins
 
 MOST_TICKS = 20_000
 MOST_FIRINGS = 100  # listed for one tick
 DRAWN = {"goal", "active", "pursued", "percept", "belief", "pose", "place", "cell", "track", "caption", "answer"}
 """The types whose values the page reads. Of other facts it needs only the words."""
 
-Progress = Callable[[str, int, int], None]
-"""Is told the stage, and how many of its ticks are done, of how many."""
-
 
 def run_data(
     path: Path,
     functions: Plugins = (),
     ticks: range | None = None,
-    progress: Progress = lambda stage, done, of: None,
+    progress: Progress = no_progress,
     frame_bytes: int = MOST_BYTES,
 ) -> Record:
     """By default, of the latest `MOST_TICKS`."""
@@ -91,8 +89,9 @@ def _course(stretch: Stretch, progress: Progress, frame_bytes: int) -> Record:
         where = {slot: value for slot in ("place", "x", "y") if (value := one.fact[slot]) is not None}
         return about | {"name": name, "did": say_slots(name, step) if deed else None, **where}
 
+    explainers = {program: AgentExplainer(program, history, choices) for program in set(stretch.programs)}
     for record, program in zip(stretch.ticks, stretch.programs, strict=True):
-        count, explainer = record["tick"], AgentExplainer(program, history, choices)
+        count, explainer = record["tick"], explainers[program]
         firings = ledger.advance(explainer, count)
         proposals = list(explainer.proposals(count))
         tick = {
@@ -123,7 +122,7 @@ def _fact(entry: Entry, reasons: Reasons, program_at: Callable[[int], Program]) 
     fact = entry.fact
     return {
         "type": fact._type,
-        "text": say_fact(fact, program_at(entry.born)),
+        "text": entry.reasons[0][1].text,
         "born": entry.born,
         "gone": entry.gone,
         **({"slots": fact._asdict()} if fact._type in DRAWN else {}),
@@ -139,6 +138,8 @@ def _frame(record: Record, frames: dict[str, int]) -> Record | None:
 
 
 def _reply(reply: Record) -> Record:
+    from exgate.agent.trace.attention import attention_record  # it loads NumPy
+
     words = {key: reply[key] for key in ("status", "text", "guess", "confidence", "reason")}
     attention = attention_record(reply["attention"]) if reply["attention"] else None
     return {**words, **reply["request"], "attention": attention}

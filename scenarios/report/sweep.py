@@ -6,12 +6,13 @@ from typing import Any
 
 from exgate.agent.trace.reading import read_trace
 from exgate.agent.trace.records import Record
-from exgate.agent.trace.stretch import Plugins
 from exgate.errors import InputError, Location
+from exgate.scenarios.progress import Progress
 from exgate.scenarios.report.frames import MOST_BYTES
-from exgate.scenarios.report.run import Progress, run_data
+from exgate.scenarios.report.run import run_data
 from exgate.scenarios.sweeps.folder import SUMMARY_FILE, read_summary
 from exgate.scenarios.sweeps.results.plots import AXIS, panels
+from exgate.symbolic.language.loader import Plugins
 
 MOST_RUNS = 20
 

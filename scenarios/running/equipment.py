@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from exgate.agent import Delayed, Eyes
 from exgate.agent.asking import asks_for_words
-from exgate.perception import Perception, Searcher
+from exgate.perception import Perception
 from exgate.scenarios.files.format import PerceptionSection
 from exgate.scenarios.files.loader import MODEL, Scenario
-from exgate.scenarios.running.stand_in import MeasuredEyes, Survey
+from exgate.scenarios.running.answers import MeasuredEyes
+from exgate.scenarios.running.stand_in import Survey
 from exgate.scenarios.worlds.base import Supplies
 from exgate.scenarios.worlds.contract import Adapter
 
@@ -57,6 +58,8 @@ class Equipment:
         # One thread, so that sums are taken in the same order on every run.
         options = {"threads": 1, **settings.model_dump(include={"attention", "runtime", "false_alarms"})}
         if settings.search:
+            from exgate.perception import Searcher
+
             return Searcher.load(settings.model, **options)
         model = Perception.load(settings.model, strangers=settings.strangers, **options)
         if settings.tiles:

@@ -6,18 +6,13 @@ the likeness of repeated looks at one place.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache, lru_cache
-from hashlib import sha256
 from random import Random
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from exgate.agent import Eyes
 from exgate.agent.acting.go_to import Cell
 from exgate.errors import InputError
-from exgate.perception import Percept
 from exgate.scenarios.worlds.base import Supplies, World
 from exgate.scenarios.worlds.contract import Adapter
 from exgate.scenarios.worlds.grid import GridWorld, Picture
@@ -73,35 +68,3 @@ def _world_of(adapter: Adapter) -> GridWorld:
     if not isinstance(adapter.env, GridWorld):
         raise InputError("the stand-in needs a world of places, such as rubble or photos.")
     return adapter.env
-
-
-class Question(NamedTuple):
-    """Equal for the same pixels under the same cue."""
-
-    pixels: bytes
-    shape: tuple[int, ...]
-    cue: str | tuple[str, ...] | None
-
-
-class MeasuredEyes:
-    """Asks the model only about a frame and a cue that it has not met."""
-
-    def __init__(self, eyes: Eyes) -> None:
-        self._eyes = eyes
-        self._answers: dict[Question, Sequence[Percept]] = {}
-
-    def see(self, frame: Any, cue: Any = None) -> Sequence[Percept]:
-        key = question(frame, cue)
-        if (answer := self._answers.get(key)) is None:
-            answer = self._answers[key] = self._eyes.see(frame, cue=cue)
-            if len(self._answers) > 2 * MOST_KEPT:
-                del self._answers[next(iter(self._answers))]
-        return answer
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._eyes, name)
-
-
-def question(frame: Any, cue: Any) -> Question:
-    pixels = np.ascontiguousarray(frame)
-    return Question(sha256(pixels.data).digest(), pixels.shape, tuple(cue) if isinstance(cue, list) else cue)

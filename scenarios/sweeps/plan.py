@@ -4,11 +4,10 @@ import json
 import math
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from importlib.metadata import version
-from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +16,7 @@ from exgate.errors import InputError
 from exgate.scenarios.files.finding import runs_folder
 from exgate.scenarios.files.loader import Scenario, load_scenario
 from exgate.scenarios.files.rules import SOURCE
+from exgate.scenarios.sweeps.digests import digest, module_digest
 from exgate.symbolic import load_plugins
 
 MOST_VARIANTS = 1000
@@ -81,7 +81,7 @@ class Plan:
             "the rules": [[text for name, text in one.rules["texts"].items() if name != SOURCE] for one in templates],
             "the model": contents("perception", "language"),
             "the world's data": contents("world"),
-            "a plug-in": [self.digests.get(plugin) or _module_digest(plugin) for plugin in self.plugins],
+            "a plug-in": [self.digests.get(plugin) or module_digest(plugin) for plugin in self.plugins],
             "exgate's version": version("exgate"),
         }
         return {name: sha256(json.dumps(part).encode()).hexdigest()[:16] for name, part in parts.items()}
@@ -138,57 +138,5 @@ def plan_sweep(
     )
 
 
-def read_varied(options: Iterable[str]) -> dict[str, list[str]]:
-    """From `KEY=A,B` texts. A comma inside brackets or quotes belongs to its value."""
-    varied: dict[str, list[str]] = {}
-    for option in options:
-        key, _, listed = option.partition("=")
-        values = [value.strip() for value in _split(listed)]
-        if not key.strip() or not all(values):
-            raise InputError(f"write --vary KEY=A,B, such as world.clutter=0.2,0.8, not '{option}'.")
-        varied.setdefault(key.strip(), []).extend(values)
-    return varied
-
-
-def files_of(path: str) -> list[Path]:
-    """The file itself, or those under a folder that are not hidden."""
-    root = Path(path)
-    if not root.is_dir():
-        return [root]
-    found = []
-    for parent, folders, names in os.walk(root, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(file for file in found if file.is_file())
-
-
-def digest(path: str) -> str:
-    total = sha256()
-    for file in files_of(path):
-        with file.open("rb") as stream:
-            total.update(os.fsencode(file.relative_to(path).as_posix()) + file_digest(stream, "sha256").digest())
-    return total.hexdigest()
-
-
-def _module_digest(name: str) -> str | None:
-    spec = find_spec(name)
-    return digest(spec.origin) if spec and spec.has_location and spec.origin else None
-
-
 def _as_text(value: object) -> str:
     return os.fspath(value) if isinstance(value, str | Path) else json.dumps(value)
-
-
-def _split(text: str) -> Iterator[str]:
-    start, depth, quote = 0, 0, ""
-    for index, character in enumerate(text):
-        if quote:
-            quote = "" if character == quote else quote
-        elif character in "'\"" and (depth or not text[start:index].strip()):
-            quote = character
-        elif character == "," and not depth:
-            yield text[start:index]
-            start = index + 1
-        else:
-            depth += (character in "[{") - (character in "]}")
-    yield text[start:]

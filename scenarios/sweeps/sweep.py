@@ -1,7 +1,7 @@
 """Runs what a plan still lacks, and writes the results."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from exgate.agent.trace.records import FILE_NAME
 from exgate.errors import InputError, require_extra
 from exgate.scenarios.files.parameters import fill_in
+from exgate.scenarios.progress import Progress, no_progress
 from exgate.scenarios.sweeps import folder as layout
 from exgate.scenarios.sweeps.folder import Journal, open_journal, write_json, writing
 from exgate.scenarios.sweeps.plan import Plan, Row, Run
@@ -23,9 +24,6 @@ from exgate.scenarios.sweeps.work.pool import Pool, local_pool
 
 _TRACEABLE = ("finished", "error")  # the others take their process down
 
-Progress = Callable[[str, int, int], None]
-"""Is told the stage's name, the work done and the work in all."""
-
 
 def run_sweep(
     plan: Plan,
@@ -35,7 +33,7 @@ def run_sweep(
     cluster: str | None = None,
     timeout: float = 60,
     traces: int = 5,
-    progress: Progress = lambda stage, done, total: None,
+    progress: Progress = no_progress,
 ) -> dict[str, Any]:
     """Returns the summary. Runs that `out` already holds are not made again.
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from exgate.errors import InputError
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from exgate.scenarios.worlds.contract import Adapter
 
 Loaded = TypeVar("Loaded")
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class NoPicturesError(InputError):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_
 from pydantic import ConfigDict, Field, model_validator
 
 from exgate.errors import require_extra
-from exgate.scenarios.worlds.base import Supplies, World
+from exgate.scenarios.worlds.base import Share, Supplies, World
 from exgate.scenarios.worlds.gallery.settings import GallerySettings
 from exgate.scenarios.worlds.recording.settings import RecordingSettings
 from exgate.scenarios.worlds.rubble.classes import CATEGORIES
@@ -15,7 +15,6 @@ from exgate.scenarios.worlds.rubble.classes import CATEGORIES
 if TYPE_CHECKING:
     from exgate.scenarios.worlds.contract import Adapter
 
-Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 Count: TypeAlias = Annotated[int, Field(ge=0, le=10_000)]
 Side: TypeAlias = Annotated[int, Field(ge=2, le=100)]
 Views: TypeAlias = Annotated[int, Field(ge=1, le=20)]

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from exgate.agent import Action, Agent, LiveTrace
 from exgate.agent.trace.memory import Memory
 from exgate.agent.trace.reading import read_trace
 from exgate.agent.trace.records import PART_NAME, as_line, header_record, tick_record
@@ -12,7 +13,7 @@ from exgate.errors import ExgateError, InputError
 from exgate.perception import Percept
 from exgate.scenarios.replay.rerun import replay
 from exgate.symbolic import event_from_json, load_archive
-from tests.scenarios.replay.walker import Walker
+from tests.scenarios.replay.walker import Walker, rules
 
 HEADER = '{"format":"exgate-trace","version":1,"kind":"header"}\n'
 
@@ -96,3 +97,19 @@ def test_a_tick_that_broke_in_a_loop_is_short_and_still_leaves_the_right_memory(
     history = read_stretch(walker.save(tmp_path)).history
     assert history.memory(len(history.events)).find("turn", {}) == walker.agent.engine.facts("turn")
     assert exgate("report", tmp_path).status == 0
+
+
+def test_a_loop_of_ones_own_is_traced_through_a_reload_and_a_broken_tick(tmp_path):
+    breaking = (
+        "include: [agent]\nrules: [{name: s, when: [tick: {count: $n}, test: 1 / ($n - 3) > 0], then: [halt]}]"
+    )
+    with LiveTrace(Agent(rules("include: [agent]"), record=True), tmp_path) as trace:
+        assert trace.step(facts={"act": {"name": "wave"}}) == [Action("wave")]
+        trace.reload(rules(breaking))
+        trace.step()
+        with pytest.raises(ExgateError):
+            trace.step()
+        assert [record.get("broken") for record in read_trace(trace.folder)] == [None] * 4 + [True]
+    assert (replay(trace.folder).ticks, replay(trace.folder).parted_at) == (3, None)
+    with pytest.raises(InputError, match="record=True"):
+        LiveTrace(Agent(rules("include: [agent]")), tmp_path)

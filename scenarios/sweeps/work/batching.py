@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from greenlet import getcurrent, greenlet
 
 from exgate.perception import Percept, Perception
-from exgate.scenarios.running.stand_in import Question, question
+from exgate.scenarios.running.answers import Question, question
 
 Result = TypeVar("Result")
 

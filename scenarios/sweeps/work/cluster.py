@@ -14,7 +14,8 @@ from distributed.comm.addressing import get_address_host_port
 from distributed.comm.core import CommClosedError
 
 from exgate.errors import InputError, RunError
-from exgate.scenarios.sweeps.plan import Row, Run, files_of
+from exgate.scenarios.sweeps.digests import files_of
+from exgate.scenarios.sweeps.plan import Row, Run
 from exgate.scenarios.sweeps.work.job import Job
 from exgate.scenarios.sweeps.work.pool import Pool
 from exgate.scenarios.sweeps.work.station import Station, StationClosedError

@@ -7,7 +7,8 @@ from typing import Self
 
 from exgate.errors import InputError, Location
 from exgate.scenarios.files.loader import Template
-from exgate.scenarios.sweeps.plan import Plan, digest
+from exgate.scenarios.sweeps.digests import digest
+from exgate.scenarios.sweeps.plan import Plan
 
 
 @dataclass(frozen=True)

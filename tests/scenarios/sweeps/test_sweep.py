@@ -16,7 +16,7 @@ from exgate.errors import InputError
 from exgate.perception.runtime.folder import SHIPPED
 from exgate.scenarios import Simulation, load_scenario, plan_sweep
 from exgate.scenarios.sweeps.folder import open_journal
-from exgate.scenarios.sweeps.plan import read_varied
+from exgate.scenarios.sweeps.varied import read_varied
 from tests.scenarios.sweeps.driving import rows_of, start_sweep, wait_for_rows
 
 PAIRED = ("--vary", "faults.drop=0,0.5")
