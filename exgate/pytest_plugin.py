@@ -33,7 +33,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     if not has_tests:
         return None
-    from exgate.scenarios.authoring.project import looks_ours
+    from exgate.scenarios.authoring.targets import looks_ours
 
     return RuleFile.from_parent(parent, path=file_path) if looks_ours(file_path) else None
 

@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from exgate.errors import InputError, InputErrors, Location
-from exgate.scenarios.files.finding import built_in_scenarios, find_scenario
+from exgate.scenarios.authoring.targets import Parsed, paths_of
 from exgate.scenarios.files.rules import read_listed_rules
-from exgate.symbolic.language.document import Document, Node, read_text
-from exgate.symbolic.language.includes import FILE_KEYS
+from exgate.symbolic.language.document import Node, read_text
 from exgate.symbolic.language.loader import Plugins, read_rules
 from exgate.symbolic.language.program import Program
-from exgate.symbolic.language.sources import SUFFIXES, included_path, library_file, shared_document
+from exgate.symbolic.language.sources import SUFFIXES, included_path, shared_document
 
-_KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
 _SCENARIO_KEYS = {"world", "perception", "extends"}
-_IN_HEIRS = {"world", "perception", "facts", "events", "expect", "faults", "parameters", "max_ticks"}
 _TEST_FILE_KEYS = {"include", "tests"}
-_NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
 
 
 class File(NamedTuple):
@@ -74,55 +69,6 @@ class Loaded(NamedTuple):
         return self.program
 
 
-def looks_ours(path: Path) -> bool:
-    """Whether a YAML file that no one named is a scenario or a rule file. It need not parse."""
-    try:
-        keys = set(_KEY.findall(read_text(path)))
-    except InputError:
-        return False
-    if ("rules" in keys and keys & {"world", "perception"}) or ("extends" in keys and keys & _IN_HEIRS):
-        return True
-    return bool(keys & {"types", "rules", "include"}) and sum(map(_is_foreign, keys)) <= (len(keys) > 2)
-
-
-def _is_foreign(key: str) -> bool:
-    """Whether it is no key of a rule file, not even a misspelt one."""
-    if key in FILE_KEYS:
-        return False
-    from difflib import get_close_matches
-
-    return not get_close_matches(key, FILE_KEYS, cutoff=0.8)
-
-
-def yaml_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and name not in _NOT_OURS and not Path(parent, name, "pyvenv.cfg").exists()
-        )
-        yield from (Path(parent, name) for name in sorted(names) if re.fullmatch(r"[^.].*\.ya?ml", name, re.IGNORECASE))
-
-
-def _paths(target: str) -> list[Path]:
-    path = Path(os.path.normpath(Path(target).expanduser()))
-    if path.is_dir():
-        if not (found := list(filter(looks_ours, yaml_files(path)))):
-            raise InputError(
-                "there is no rule file or scenario in this folder. `exgate new` makes some.", Location(target)
-            )
-        return found
-    if path.exists() or target.lower().endswith(SUFFIXES):
-        read_text(path)  # raises for a file that is missing or is not text
-        return [path]
-    if target in built_in_scenarios():
-        return [find_scenario(target)]
-    try:
-        return [library_file(target)]
-    except InputError as error:
-        raise InputError(f"no such file, folder or built-in scenario, and {error.message}", Location(target)) from None
-
-
 class Project:
     """`targets` are files, folders, built-in scenarios and libraries.
 
@@ -130,15 +76,15 @@ class Project:
     is named.
     """
 
-    def __init__(self, targets: Iterable[str | Path], functions: Plugins = ()) -> None:
+    def __init__(self, targets: Iterable[str | Path], functions: Plugins = (), parsed: Parsed | None = None) -> None:
         self.functions = list(functions)
         self.files: dict[str, File] = {}
         self._includes: dict[str, list[str]] = {}
         self._loaded: dict[object, Loaded] = {}
-        waiting = [path for target in targets for path in _paths(str(target))]
+        waiting = [path for target in targets for path in paths_of(str(target))]
         for path in waiting:
             if (real := os.path.realpath(path)) not in self.files and path.is_file():
-                file = self.files[real] = _read(path)
+                file = self.files[real] = _read(path, parsed or {})
                 includes = file.included_paths
                 self._includes[real] = [os.path.realpath(include) for include in includes]
                 waiting += includes
@@ -187,9 +133,9 @@ def names_in(program: Program, reals: Container[str]) -> dict[str, str]:
     return {name: real for name in program.sources["texts"] if (real := os.path.realpath(name)) in reals}
 
 
-def _read(path: Path) -> File:
+def _read(path: Path, parsed: Parsed) -> File:
     try:
-        document: Document = shared_document(read_text(path), str(path))
+        document = shared_document(text := read_text(path), str(path), parsed.pop(text, None))
         file = File(str(path), document.root.mapping("a rule file, with keys such as `types` and `rules`,"))
         if file.is_scenario and any(key in ("extends", "parameters") or key.endswith("+") for key in file.keys):
             from exgate.scenarios.files.extending import read_drawn

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -12,18 +12,20 @@ from exgate.agent.testing.bench import bench_for
 from exgate.errors import ExgateError, InputErrors, Location
 from exgate.scenarios.authoring.passes import recall, remember
 from exgate.scenarios.authoring.project import File, Project, names_in
-from exgate.scenarios.authoring.workers import in_shares
+from exgate.scenarios.authoring.workers import in_parallel
 from exgate.symbolic.engine.engine import Engine
+from exgate.symbolic.explain.history import History
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.program import Program
 from exgate.symbolic.testing.bench import Bench
 from exgate.symbolic.testing.cases import case_name, case_place, read_case
-from exgate.symbolic.testing.coverage import Coverage
+from exgate.symbolic.testing.coverage import Coverage, Reached
 from exgate.symbolic.testing.judging import judge
 from exgate.symbolic.testing.reach import Reach
 from exgate.symbolic.testing.results import Failure, Report, Result
 
 MAX_FIRINGS = 100_000  # in one run of one test, so that a loop fails within a second or two
+LEAST_SHARE = 15  # tests, below which a worker costs more than it saves
 OVERSIZED = 1.4  # times a worker's fair share of all tests
 
 
@@ -59,16 +61,21 @@ class Suite:
         self._setting = [max_firings, sorted(project.files)]
         self._benches: dict[Program, Bench] = {}
 
-    def run_test(self, file: File, node: Node, coverage: Coverage | None = None) -> Result:
+    def run_test(self, file: File, node: Node) -> Result:
+        return self._play(file, node)[0]
+
+    def _covering(self, file: File, node: Node, coverage: Coverage) -> tuple[Result, Reached]:
+        result, history = self._play(file, node)
+        return result, coverage.add(history) if history else {}
+
+    def _play(self, file: File, node: Node) -> tuple[Result, History | None]:
         name, where, start = case_name(node), case_place(node), perf_counter()
         try:
             program = self.project.load(file).sound()
             failures, history = judge(read_case(node, program), self._bench(program))
         except ExgateError as error:
-            return Result(name, where, "error", _failures(error), perf_counter() - start)
-        if coverage:
-            coverage.add(history)
-        return Result(name, where, "failed" if failures else "passed", tuple(failures), perf_counter() - start)
+            return Result(name, where, "error", _failures(error), perf_counter() - start), None
+        return Result(name, where, "failed" if failures else "passed", tuple(failures), perf_counter() - start), history
 
     def _bench(self, program: Program) -> Bench:
         if program not in self._benches:
@@ -98,21 +105,16 @@ class Suite:
 
     def _run_all(self, batches: list[_Batch], remembers: bool) -> list[_Outcome]:
         """Workers take whole batches, so that each program is loaded once. They share a batch that is large."""
-        done = {
-            number: outcome for number, batch in enumerate(batches) if (outcome := remembers and self._recall(batch))
-        }
-        sizes = {number: len(batch.tests) for number, batch in enumerate(batches) if number not in done}
-        largest = OVERSIZED * sum(sizes.values()) / self._workers
-        small = {number: size for number, size in sizes.items() if size <= largest}
-
-        def run(numbers: Sequence[int]) -> dict[int, _Outcome]:
-            return {number: self._run_batch(batches[number], remembers=remembers) for number in numbers}
-
-        for share in in_shares(run, list(small), list(small.values()), self._workers):
-            done |= share
+        known = [self._recall(batch) if remembers else None for batch in batches]
+        waiting = [batch for batch, outcome in zip(batches, known, strict=True) if not outcome]
+        tests = sum(len(batch.tests) for batch in waiting)
+        workers = max(1, min(self._workers, tests // LEAST_SHARE))
+        largest = OVERSIZED * tests / workers
+        run = partial(self._run_batch, remembers=remembers)
+        small = iter(in_parallel(run, [batch for batch in waiting if len(batch.tests) <= largest], workers))
         return [
-            done.get(number) or self._run_batch(batch, self._workers, remembers=remembers)
-            for number, batch in enumerate(batches)
+            outcome or (next(small) if len(batch.tests) <= largest else run(batch, workers))
+            for batch, outcome in zip(batches, known, strict=True)
         ]
 
     def _recall(self, batch: _Batch) -> _Outcome | None:
@@ -132,13 +134,10 @@ class Suite:
             with suppress(ExgateError):  # each test will report it
                 self._bench(program)
 
-        def run(tests: Sequence[tuple[File, Node]]) -> tuple[list[Result], set[int]]:
-            return [self.run_test(file, node, coverage) for file, node in tests], coverage.missed
-
         results = []
-        for share, missed in in_shares(run, batch.tests, [1] * len(batch.tests), workers):
-            results += share
-            coverage.keep_only(missed)
+        for result, reached in in_parallel(lambda test: self._covering(*test, coverage), batch.tests, workers):
+            results.append(result)
+            coverage.note(reached)
         texts = program.sources["texts"] | {file.name: node.document.text for file, node in batch.tests}
         reach = coverage.reach()
         if remembers and not any(result.failures for result in results):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from exgate.scenarios.authoring.project import yaml_files
+from exgate.scenarios.authoring.targets import yaml_files
 
 POLL_SECONDS = 0.2
 

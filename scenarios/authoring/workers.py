@@ -1,4 +1,4 @@
-"""Shares a list of jobs among copies of this process.
+"""Does work in copies of this process.
 
 It forks by itself because `multiprocessing` takes longer to import and start than a second core saves on 200 tests.
 """
@@ -6,14 +6,15 @@ It forks by itself because `multiprocessing` takes longer to import and start th
 from __future__ import annotations
 
 import os
+import pickle
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from itertools import accumulate, pairwise
-from typing import IO, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar, cast
 
 MOST_WORKERS = 8
-LEAST_SHARE = 15  # tests, below which a process costs more than it saves
+MOST_SHARES = 255  # a ticket is one byte
+SIGKILL = 9
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -28,58 +29,67 @@ def usable_workers() -> int:
     return min(cores, MOST_WORKERS)
 
 
-def in_shares(
-    work: Callable[[Sequence[Job]], Outcome], jobs: Sequence[Job], tests: Sequence[int], workers: int
-) -> list[Outcome]:
-    """What `work` gives for each run of neighbouring jobs, in order. `tests` says how many each job has.
+def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job], workers: int) -> list[Outcome]:
+    """What `work` gives for each job, in order. This process is one of the `workers`.
 
-    A share whose worker does not start or answer is done here, so an error shows as it would with no workers.
+    The jobs of a worker that does not start or answer are done here, so an error shows as it would with no workers.
     """
-    own, *others = _shares(jobs, tests, workers) or [jobs]
-    with ExitStack() as stack:
-        answers = [_start(work, share, stack) for share in others]
-        outcomes = [work(own)]
-        for share, answer in zip(others, answers, strict=True):
-            import pickle
+    done: dict[int, Outcome] = {}
+    if (workers := min(workers, len(jobs))) > 1:
+        shares = _shares(len(jobs), workers)
+        with ExitStack() as stack:
+            tickets, pipe = os.pipe()
+            stack.callback(os.close, tickets)
+            os.write(pipe, bytes(range(len(shares))))
+            os.close(pipe)
 
-            try:
-                outcomes.append(pickle.loads(answer.read() if answer else b""))
-            except (EOFError, pickle.UnpicklingError):
-                outcomes.append(work(share))
-    return outcomes
+            def take_shares() -> dict[int, Outcome]:
+                taken = iter(lambda: os.read(tickets, 1), b"")
+                return {number: work(jobs[number]) for (ticket,) in taken for number in shares[ticket]}
 
-
-def _shares(jobs: Sequence[Job], tests: Sequence[int], workers: int) -> list[Sequence[Job]]:
-    before = [0, *accumulate(tests)]
-    count = max(1, min(workers, before[-1] // LEAST_SHARE))
-    cuts = {
-        min(range(len(before)), key=lambda cut: abs(before[cut] * count - before[-1] * number))
-        for number in range(1, count)
-    }
-    return [jobs[start:end] for start, end in pairwise(sorted({0, *cuts, len(jobs)}))]
+            answers = [stack.enter_context(meanwhile(take_shares)) for _ in range(workers - 1)]
+            done = take_shares()
+            for answer in answers:
+                done |= answer() or {}
+    return [done[number] if number in done else work(job) for number, job in enumerate(jobs)]
 
 
-def _start(work: Callable[[Sequence[Job]], object], share: Sequence[Job], stack: ExitStack) -> IO[bytes] | None:
-    """The pipe that the worker answers through. The `stack` ends the worker."""
-    with suppress(OSError):
-        reading, writing = os.pipe()
-        answer = stack.enter_context(os.fdopen(reading, "rb"))
+def _shares(jobs: int, workers: int) -> list[range]:
+    """Long runs first, since neighbours use the same compiled rules. Then ever shorter, so that all end together."""
+    shares, start = [], 0
+    while start < jobs:
+        size = max((jobs - start) // (2 * workers), jobs // MOST_SHARES + 1)
+        shares.append(range(start, min(start := start + size, jobs)))
+    return shares
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome | None]]:
+    """Gives a function that waits for the outcome, which is None if the worker failed. The block's end ends it."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as answers:
         with os.fdopen(writing, "wb") as pipe:
-            if worker := os.fork():
-                stack.callback(_end, worker)
-                return answer
             try:
-                import pickle
+                worker = os.fork()
+            except OSError:
+                worker = None
+            if worker == 0:
+                try:
+                    answers.close()
+                    pickle.dump(work(), pipe)
+                    pipe.close()
+                finally:
+                    os._exit(0)  # all that follows is the parent's to do
 
-                answer.close()
-                pickle.dump(work(share), pipe)
-                pipe.close()
-            finally:
-                os._exit(0)  # what follows the fork is the parent's to do
-    return None
+        def answer() -> Outcome | None:
+            with suppress(EOFError, pickle.UnpicklingError):
+                return cast(Outcome, pickle.load(answers))
+            return None
 
-
-def _end(worker: int) -> None:
-    with suppress(ChildProcessError, ProcessLookupError):
-        os.kill(worker, 9)  # it has answered, unless this process is being interrupted
-        os.waitpid(worker, 0)
+        try:
+            yield answer
+        finally:
+            if worker:
+                with suppress(ChildProcessError, ProcessLookupError):
+                    os.kill(worker, SIGKILL)
+                    os.waitpid(worker, 0)

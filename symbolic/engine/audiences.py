@@ -34,6 +34,7 @@ class Audience:
         self.counting: dict[Site, None] = {}  # hear of rows that come and go
         self.acting: dict[Site, None] = {}  # hear only of rows that come
         self.fusions: dict[tuple[int, tuple[Site, ...]], Callable[[Row], None]] = {}
+        self.on_arrival, self.on_departure = self._arrive, self._depart
         self.forget_rows()
 
     def forget_rows(self) -> None:
@@ -43,7 +44,8 @@ class Audience:
 
     def unfuse(self) -> None:
         """Call this on any change to the sites."""
-        self.on_arrival, self.on_departure = self._arrive, self._depart
+        if self.fusions:
+            self.on_arrival, self.on_departure = self._arrive, self._depart
 
     def restore_order(self) -> None:
         for listeners in (self.counting, self.acting):

@@ -110,9 +110,10 @@ class DerivedTable(Table):
         self.pending.clear()
 
     def clear(self) -> None:
-        super().clear()
-        for held in (self.added, self.supports, self.inner_supports, self.pending, self.doubted):
-            held.clear()
+        if self.by_id or self.pending or self.supports or self.inner_supports or self.doubted:
+            super().clear()
+            for held in (self.added, self.supports, self.inner_supports, self.pending, self.doubted):
+                held.clear()
 
 
 class RecursiveStratum:

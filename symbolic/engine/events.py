@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from exgate.symbolic.engine.facts import Fact, make_fact
+from exgate.symbolic.engine.facts import Fact, fact_class
 from exgate.symbolic.language.program import Program
 
 OUTSIDE, FIRED, DERIVED, EXPIRED = "outside", "fired", "derived", "expired"
@@ -58,22 +59,29 @@ def _to_json(fact: Fact) -> list[Any]:
 
 def as_tuples(value: Any) -> Any:
     """A JSON value as memory holds it."""
-    return tuple(map(as_tuples, value)) if isinstance(value, list | tuple) else value
+    return tuple(map(as_tuples, value)) if isinstance(value, (list, tuple)) else value
+
+
+@lru_cache(maxsize=8)
+def _fact_classes(program: Program) -> dict[str, type[Fact]]:
+    from exgate.symbolic.compiler.lowering import lower
+
+    return {name: fact_class(name, tuple(kind.slots)) for name, kind in lower(program).types.items()}
+
+
+def fact_from_json(stored: list[Any], program: Program) -> Fact:
+    row = [as_tuples(value) if isinstance(value, (list, tuple)) else value for value in stored[1:]]
+    return _fact_classes(program)[stored[0]]._of(tuple(row))
 
 
 def event_from_json(data: dict[str, Any], program: Program) -> Event:
     """The inverse of `event.to_json()`."""
-    from exgate.symbolic.compiler.lowering import lower
-
-    def fact(stored: list[Any]) -> Fact:
-        return make_fact(stored[0], tuple(lower(program).types[stored[0]].slots), as_tuples(stored[1:]))
-
     if "ticked" in data:
         return Ticked(data["ticked"], data["seconds"])
     if "fired" in data:
         bindings = {name: as_tuples(value) for name, value in data["bindings"].items()}
-        return Fired(data["fired"], tuple(map(fact, data["facts"])), bindings)
-    old, new = (fact(data[key]) if key in data else None for key in ("old", "new"))
+        return Fired(data["fired"], tuple([fact_from_json(fact, program) for fact in data["facts"]]), bindings)
+    old, new = (fact_from_json(data[key], program) if key in data else None for key in ("old", "new"))
     return Changed(old, new, data["cause"], data.get("rule"))
 
 
@@ -96,6 +104,8 @@ class Journal:
         return _events(deque(chain(self.kept, self.untaken), self.kept.maxlen))
 
     def take(self) -> list[Event]:
+        if not self.untaken:
+            return []
         taken = _events(self.untaken)
         self.kept += self.untaken
         self.untaken.clear()
@@ -118,4 +128,4 @@ class Journal:
 
 
 def _events(items: Iterable[Any]) -> list[Event]:
-    return [entry[0].event(entry) for entry in zip(*[iter(items)] * WIDTH, strict=True)]
+    return [entry[0].event(entry) for entry in zip(*[iter(items)] * WIDTH, strict=False)]

@@ -36,7 +36,7 @@ class Fact:
         return int(self._row[0])
 
     def _asdict(self) -> dict[str, Any]:
-        return dict(zip(self._slots, self._row[1:], strict=True))
+        return dict(zip(self._slots, self._row[1:]))  # noqa: B905 (the keyword would double the time)
 
     def __getitem__(self, slot: str) -> Any:
         return self._asdict()[slot]
@@ -46,10 +46,10 @@ class Fact:
         def __getattr__(self, name: str) -> Any: ...
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fact) and (self._type, self._row) == (other._type, other._row)
+        return isinstance(other, Fact) and self._row == other._row and self._type == other._type
 
     def __hash__(self) -> int:
-        return hash((self._type, self._row))
+        return hash(self._row)
 
     def __repr__(self) -> str:
         return f"{self._type}({', '.join(f'{slot}={value!r}' for slot, value in self._asdict().items())})"

@@ -164,7 +164,7 @@ class ActingRule:
         if self.network.quick_start:  # apart, so that rules with actions of one shape share the rest
             names = [name for name in dict.fromkeys(self.read) if name != CLOCK]
             self._write_join(check := self._join_writer("check(match)"))
-            check.write(f"return {tuple_of(['entry', *map(check.local, names)])}")
+            check.write(f"return {', '.join(['entry', *map(check.local, names)])},")
             code.write(f"found = {code.hold(check.build(), 'check')}(match)", "if not found: continue")
             code.write(f"{tuple_of(['entry', *map(code.local, names)])} = found")
         else:
@@ -173,7 +173,7 @@ class ActingRule:
             code.write(f"{code.local(CLOCK)} = clock.tick")
 
     def _write_join(self, code: JoinWriter) -> None:
-        code.write(f"{key_of(map(code.local, self.identities))} = match")
+        code.write(f"{', '.join(map(code.local, self.identities)) or '()'} = match")
         code.bound.update(self.identities)
         fixed = [scan for scan in self.scans if not self.network.tables[scan.source].can_change]
         for scan in fixed:

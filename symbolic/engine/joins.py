@@ -18,7 +18,7 @@ from exgate.symbolic.compiler.clauses import (
 )
 from exgate.symbolic.compiler.planning import known_columns
 from exgate.symbolic.engine.facts import Row
-from exgate.symbolic.engine.tables import SMALL
+from exgate.symbolic.engine.tables import SMALL, Table
 from exgate.symbolic.engine.writer import Writer, key_of, tuple_of
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, evaluate, python_source
 
@@ -55,13 +55,11 @@ class JoinWriter(Writer):
         self.skip = "return"
         self.loops = 0
         self.excluded: list[Literal] = []  # these must not match the row that set the join off
-        self.is_seldom_run = (
-            network.quick_start
-        )  # so that keeping an index of a small table would cost more than it saves
+        self.is_seldom_run = False  # so that keeping an index of a small table would cost more than it saves
         self._closing: list[str] = []
 
     def local(self, name: str) -> str:
-        return self.locals.setdefault(name, f"v{len(self.locals)}")
+        return self.locals.get(name) or self.locals.setdefault(name, f"v{len(self.locals)}")
 
     def value(self, term: Term) -> str:
         return python_source(term, self.local, self.hold)
@@ -69,9 +67,9 @@ class JoinWriter(Writer):
     def bind(self, name: str, value: str) -> None:
         if name in self.bound:
             self.write(f"if {self.local(name)} != {value}: {self.skip}")
-        elif self.uses.count(name) == 2 and value.startswith("row") and name not in self.locals:
+        elif (uses := self.uses.count(name)) == 2 and value.startswith("row") and name not in self.locals:
             self.locals[name] = value  # read once more, so it is not worth a local
-        elif self.uses.count(name) > 1:
+        elif uses > 1:
             self.write(f"{self.local(name)} = {value}")
         self.bound.add(name)
 
@@ -96,7 +94,7 @@ class JoinWriter(Writer):
         if isinstance(seed, Scan):
             self.read_row(seed, "row", seed.constants)
         else:
-            self.is_seldom_run |= seed.result is None  # a negation
+            self.is_seldom_run = seed.result is None  # a negation
             self.bind_key(seed.keys, "changed")
             self.read_result(seed)
 
@@ -118,14 +116,15 @@ class JoinWriter(Writer):
         self.loops += 1
         self.skip = "continue"
 
+    @property
+    def _large(self) -> int:
+        return LARGE_BUCKET if self.loops < DEEP_JOIN else 1
+
     def loop_over_bucket(self, item: str, bucket: str, items: str) -> None:
-        name, large = f"bucket{self.loops}", LARGE_BUCKET if self.loops < DEEP_JOIN else 1
-        if self.network.quick_start:
-            self.loop(item, f"{self.hold(partial(_reported, self.spend, large))}({bucket}{items})")
-            return
+        name = f"bucket{self.loops}"
         self.write(f"{name} = {bucket}", f"if not {name}: {self.skip}")
         if self.spend:
-            self.write(f"if len({name}) > {large}: {self.hold_aside(self.spend)}(len({name}))")
+            self.write(f"if len({name}) > {self._large}: {self.hold_aside(self.spend)}(len({name}))")
         self.loop(item, name + items)
 
     @property
@@ -133,7 +132,7 @@ class JoinWriter(Writer):
         return "\n".join([*self.lines, *reversed(self._closing)])
 
     def build(self) -> Callable[..., Any]:
-        return self.build_unshared() if self.network.quick_start else super().build()
+        return self.build_quickly() if self.network.quick_start else super().build()
 
     def on_scan(self, scan: Scan) -> None:
         table, row = self.network.tables[scan.source], f"row{len(self.rows)}"
@@ -147,6 +146,9 @@ class JoinWriter(Writer):
             if len(known) == len(table.type.slots):
                 self.write(f"{row} = {self.hold(table.by_values, 'by_values')}.get({tuple_of(values)})")
                 self.write(f"if {row} is None: {self.skip}")
+            elif known and self.network.quick_start:
+                rows = partial(_rows_with, table, tuple(known), self.spend, self._large)
+                self.loop(row, f"{self.hold(rows, 'rows_with')}({', '.join(values)})")
             elif known and self.is_seldom_run and len(table.by_id) <= SMALL:
                 matching = self.hold(partial(table.matching, tuple(known)), "matching")
                 self.loop_over_bucket(row, f"{matching}({key_of(values)})", "")
@@ -218,12 +220,12 @@ class JoinWriter(Writer):
             self.write(line.format(self.value(literal.term)))
             return
         suspect = partial(self.network.suspect, self.rule, self.body, literal)
-        values = tuple_of(map(self.local, literal.inputs))
+        values = list(map(self.local, literal.inputs))
         if not self.network.quick_start:
             self.write("try:", f"    {line.format(self.value(literal.term))}", "except Exception as error:")
-            self.write(f"    {self.hold_aside(suspect)}(error, {values})", f"    {self.skip}")
+            self.write(f"    {self.hold_aside(suspect)}(error, {tuple_of(values)})", f"    {self.skip}")
             return
-        result = f"{self.hold(partial(_attempt, literal, suspect))}({values})"
+        result = f"{self.hold(partial(_attempt, literal, suspect))}({', '.join(values)})"
         if not isinstance(literal, Check):
             self.write(f"result = {result}", f"if result is {self.hold(FAILED)}: {self.skip}")
             result = "result"
@@ -244,15 +246,18 @@ class JoinWriter(Writer):
         self.bind(spread.name, item)
 
 
-def _reported(spend: Callable[[int], None] | None, large: int, rows: Collection[Any] | None) -> Collection[Any]:
-    if spend and rows and len(rows) > large:
+def _rows_with(
+    table: Table, columns: tuple[int, ...], spend: Callable[[int], None] | None, large: int, *values: Any
+) -> Collection[Row]:
+    rows = table.matching(columns, values[0] if len(values) == 1 else values)
+    if spend and len(rows) > large:
         spend(len(rows))
-    return rows or ()
+    return rows
 
 
-def _attempt(literal: Check | Assign | Spread, suspect: Callable[[Exception, Row], None], values: Row) -> Any:
+def _attempt(literal: Check | Assign | Spread, suspect: Callable[[Exception, Row], None], *values: Any) -> Any:
     try:
-        return evaluate(literal.term, dict(zip(literal.inputs, values, strict=True)))
+        return evaluate(literal.term, dict(zip(literal.inputs, values, strict=False)))
     except Exception as error:
         suspect(error, values)
         return FAILED

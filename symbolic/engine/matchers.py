@@ -228,7 +228,7 @@ class Matcher:
             parameters = [f"given{number}" for number in range(count)]
             code = Writer(f"take(sign, {', '.join(parameters)})")
             self.sink.write(code, *parameters)
-            self._taker = code.build_unshared()
+            self._taker = code.build_quickly()
         return self._taker
 
     def build(self, code: JoinWriter) -> Callable[[Any, int], None]:

@@ -25,6 +25,7 @@ _BUILTINS = {
 }
 
 
+_SCALARS = {str, int, float}
 _GLOBALS = {"__builtins__": _BUILTINS}
 
 
@@ -74,7 +75,7 @@ class Writer:
 
     def hold(self, value: Any, stem: str = "k") -> str:
         """The name under which the function can read a value."""
-        if type(value) in (str, int, float) and value:  # one object for all rules stays in the processor cache
+        if type(value) in _SCALARS and value:  # one object for all rules stays in the processor cache
             value = _shared(value)
         self.names[name := f"{stem}{len(self.names)}"] = value
         return name
@@ -98,3 +99,8 @@ class Writer:
     def build_unshared(self) -> Callable[..., Any]:
         """With the values as globals, which cost a call nothing. The interpreter tunes such code to one set of them."""
         return FunctionType(_compiled(self.source).replace(), _GLOBALS | self.names)
+
+    def build_quickly(self) -> Callable[..., Any]:
+        """For a function that will seldom run."""
+        self.names["__builtins__"] = _BUILTINS
+        return FunctionType(_compiled(self.source), self.names)

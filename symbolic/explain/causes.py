@@ -37,6 +37,7 @@ class Causes:
         self.rules = {rule.name: rule for rule in program.rules}
         self._intake = intake
         self._search = Search(history.memory(history.position))
+        self._makers: dict[str, list[tuple[ir.Rule, ir.Add | ir.Derive | ir.Change]]] = {}
         self._shown: set[Fact] = set()
         self._changes_shown: set[tuple[int, str]] = set()
         self._founded: dict[tuple[Fact, int], tuple[ir.Rule, Match]] = {}
@@ -46,11 +47,15 @@ class Causes:
         self.history.memory(position)
         return self._search
 
-    def makers(self, kind: str) -> Iterator[tuple[ir.Rule, ir.Add | ir.Derive | ir.Change]]:
-        for rule in self.program.rules:
-            for action in rule.then:
-                if isinstance(action, ir.Add | ir.Derive | ir.Change) and action.type == kind:
-                    yield rule, action
+    def makers(self, kind: str) -> list[tuple[ir.Rule, ir.Add | ir.Derive | ir.Change]]:
+        if kind not in self._makers:
+            self._makers[kind] = [
+                (rule, action)
+                for rule in self.program.rules
+                for action in rule.then
+                if isinstance(action, ir.Add | ir.Derive | ir.Change) and action.type == kind
+            ]
+        return self._makers[kind]
 
     def fact(self, fact: Fact, position: int, depth: int) -> Reason:
         """`depth` is how many more facts deep the tree may go."""
@@ -88,16 +93,14 @@ class Causes:
         for initial in self.program.facts if tick == 0 else ():
             if (initial.type, initial.slots) == (fact._type, fact._asdict()):
                 return replace(reason, note="an initial fact", where=initial.where, tick=tick)
-        reason = replace(reason, note=f"{verb} from outside the rules in tick {tick}", tick=tick)
+        reason = Reason(reason.text, f"{verb} from outside the rules in tick {tick}", fact=fact, tick=tick)
         return self._intake(self, reason, born + 1, depth) if self._intake else reason
 
     def _made(
         self, reason: Reason, note: str, name: str, match: Match, position: int, depth: int, tick: int | None
     ) -> Reason:
         where = self.rules[name].where if name in self.rules else None
-        return replace(
-            reason, note=note, because=self.grounds(match, position, depth - 1), where=where, rule=name, tick=tick
-        )
+        return Reason(reason.text, note, self.grounds(match, position, depth - 1), where, reason.fact, name, tick)
 
     def match_of(self, fired: Fired, position: int) -> Match:
         """The match behind a firing. If its rule has been edited since, only the facts that it matched."""
@@ -114,6 +117,8 @@ class Causes:
                 matches = self.search(position).matches(rule.when, {}, wanted)
                 exact = (match for match in matches if known_slots(action.slots, match.bindings) == values)
                 found += [(rule, match) for match in islice(exact, MOST_SUPPORTS)]
+        if len(found) < 2:
+            return found
         return sorted(found, key=lambda support: max((one._id for one in support[1].all_facts()), default=0))
 
     def _support(self, fact: Fact, position: int, path: tuple[Fact, ...] = ()) -> tuple[ir.Rule, Match] | None:
@@ -176,4 +181,5 @@ class Causes:
 
 
 def _changes(old: Fact, new: Fact) -> str:
-    return ", ".join(f"{slot} was {say_value(value)}" for slot, value in old._asdict().items() if new[slot] != value)
+    now = new._asdict()
+    return ", ".join([f"{slot} was {say_value(value)}" for slot, value in old._asdict().items() if now[slot] != value])

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from exgate.errors import InputError
 from exgate.symbolic.engine.events import EXPIRED, OUTSIDE, Changed, Event, Fired, Ticked, as_tuples
@@ -90,6 +90,8 @@ class History:
 
     def memory(self, position: int) -> Memory:
         """There is one memory, which this moves: finish with it before asking for another position."""
+        if position == self.position:
+            return self._memory
         for event in self.events[self.position : position]:
             if isinstance(event, Changed):
                 self._memory.swap(event.old, event.new)
@@ -161,7 +163,10 @@ class History:
 
     def origin(self, fact: Fact, position: int) -> tuple[int, Changed] | None:
         """The event that gave a fact the values that it has at this position."""
-        return next(self._within(self._by_subject[2].get(fact, []), Span(0, position)), None)
+        births = self._by_subject[2].get(fact, [])
+        if not (before := bisect_left(births, position)):
+            return None
+        return births[before - 1], cast(Changed, self.events[births[before - 1]])
 
     def firing_before(self, position: int) -> tuple[int, Fired] | None:
         for index in reversed(range(position)):

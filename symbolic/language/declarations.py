@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from weakref import WeakKeyDictionary
 
 from exgate.errors import InputError, suggest
 from exgate.symbolic.language.conditions import BESIDE, KEYWORDS
-from exgate.symbolic.language.document import Node
+from exgate.symbolic.language.document import Document, Node
+from exgate.symbolic.language.functions import BUILT_IN
 from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.types import INT, SCALARS, STR, UNKNOWN, FactType, Slot, ValueType, list_of
 from exgate.symbolic.language.values import read_constant, variable_name
@@ -16,6 +18,7 @@ MAX_SLOTS = 200
 MAX_LIST_NESTING = 5
 _NAME = re.compile(r"[^\W\d_][\w.-]*")
 _OTHER_LANGUAGES = {"string": "str", "text": "str", "symbol": "str", "integer": "int", "number": "float"}
+_KNOWN: WeakKeyDictionary[Document, dict[str, FactType]] = WeakKeyDictionary()
 
 
 def declare_types(node: Node, scope: Scope) -> None:
@@ -25,10 +28,24 @@ def declare_types(node: Node, scope: Scope) -> None:
             if name in KEYWORDS or name in BESIDE:
                 raise InputError(f"'{name}' is a keyword, so it cannot name a type. Use another name.", slots.key_where)
             _check_name(name, slots)
-            declared = read_fact_type(name, slots, scope)
+            declared = _declared(name, slots, scope)
             scope.types[name] = _extended(scope.types[name], declared, slots) if name in scope.types else declared
         except InputError as error:
             scope.errors.append(error)
+
+
+def _declared(name: str, node: Node, scope: Scope) -> FactType:
+    """The programs of a project include the same files, so a declaration that needs nothing else is read once."""
+    known = _KNOWN.setdefault(node.document, {})
+    if scope.parameters or scope.functions.keys() != BUILT_IN.keys():
+        return read_fact_type(name, node, scope)
+    if name not in known:
+        errors = len(scope.errors)
+        declared = read_fact_type(name, node, scope)
+        if len(scope.errors) > errors:
+            return declared
+        known[name] = declared
+    return known[name]
 
 
 def read_fact_type(name: str, node: Node, scope: Scope) -> FactType:

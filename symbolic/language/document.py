@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,9 +20,12 @@ NODE_CHARACTERS = 20  # a longer text counts as several, so that aliases cannot 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_OPENING = {yaml.MappingStartEvent: dict, yaml.SequenceStartEvent: list}
-_CLOSING = {yaml.MappingEndEvent, yaml.SequenceEndEvent}
+_SCALAR, _MAPPING, _SEQUENCE, _END, _ALIAS = range(5)
+_OPENING = {yaml.MappingStartEvent: _MAPPING, yaml.SequenceStartEvent: _SEQUENCE}
+_AN_END = (_END, "", 0, 0, False, None)
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+
+Token = tuple[int, str, int, int, bool, str | None]  # its kind, text, line and column, if it is quoted, and its anchor
 
 
 class Node:
@@ -126,16 +129,35 @@ class Node:
         return "a list" if self.is_sequence else "`key: value` pairs"
 
 
+def tokens_of(text: str) -> Iterator[Token]:
+    """The parser's events as plain data. They stop at the first that is too deep, where the parser would slow down."""
+    depth = 0
+    event: Any
+    for event in iter(yaml.CSafeLoader(text).get_event, None):
+        kind, mark = type(event), event.start_mark
+        if kind is yaml.ScalarEvent:
+            yield _SCALAR, event.value, mark.line, mark.column, bool(event.style), event.anchor
+        elif kind in _OPENING:
+            yield _OPENING[kind], "", mark.line, mark.column, False, event.anchor
+            if (depth := depth + 1) > MAX_DEPTH:
+                return
+        elif kind is yaml.AliasEvent:
+            yield _ALIAS, event.anchor, mark.line, mark.column, False, None
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+            yield _AN_END
+
+
 class Document:
     """One parsed file. Bad YAML raises; duplicate keys are listed in `errors`, so that reading can go on."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, tokens: Iterable[Token] | None = None) -> None:
         self.name = name
         self.text = text
         self.lines = _LINE_BREAK.split(text) if not text.isascii() or "\r" in text else text.split("\n")
         self.errors: list[InputError] = []
         try:
-            self.root = self._compose()
+            self.root = self._compose(tokens or tokens_of(text))
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
@@ -146,41 +168,35 @@ class Document:
     def read(cls, path: Path | str) -> Document:
         return cls(read_text(Path(path)), str(path))
 
-    def _compose(self) -> Node:
+    def _compose(self, tokens: Iterable[Token]) -> Node:
         stream: list[Node] = []
         children = stream
         parents: list[tuple[Node, list[Node], str | None, int]] = []
         anchors: dict[str, Node] = {}
-        total, scalar = 0, yaml.ScalarEvent
-        event: Any
-        for event in iter(yaml.CSafeLoader(self.text).get_event, None):
-            if (kind := type(event)) is scalar:
-                mark, text, anchor = event.start_mark, event.value, event.anchor
-                node = Node(self, text, mark.line, mark.column, bool(event.style))
+        total = 0
+        for kind, text, line, column, quoted, anchor in tokens:
+            if kind == _SCALAR:
+                node = Node(self, text, line, column, quoted)
                 if len(text) >= NODE_CHARACTERS:
                     node.size += len(text) // NODE_CHARACTERS
                 total += node.size
-            elif kind in _OPENING:
-                mark = event.start_mark
-                node = Node(self, _OPENING[kind](), mark.line, mark.column)
-                parents.append((node, children, event.anchor, total))
-                children = []
-                if len(parents) > MAX_DEPTH:
-                    raise node.error(f"this is nested more than {MAX_DEPTH} deep.")
-                continue
-            elif kind in _CLOSING:
+            elif kind == _END:
                 node, siblings, anchor, before = parents.pop()
                 self._fill(node, children)
                 children, total = siblings, total + 1
                 node.size = total - before
-            elif kind is yaml.AliasEvent:
-                mark = event.start_mark
-                node = self._alias(event.anchor, anchors, Node(self, event.anchor, mark.line, mark.column))
-                anchor, total = None, total + node.size
+            elif kind != _ALIAS:
+                node = Node(self, {} if kind == _MAPPING else [], line, column)
+                parents.append((node, children, anchor, total))
+                children = []
+                if len(parents) > MAX_DEPTH:
+                    raise node.error(f"this is nested more than {MAX_DEPTH} deep.")
+                continue
+            else:
+                node = self._alias(text, anchors, Node(self, text, line, column))
+                total += node.size
                 if len(parents) + depth_of(node) > MAX_DEPTH:
                     raise node.error(f"aliases nest this more than {MAX_DEPTH} deep.")
-            else:
-                continue
             if total > MAX_NODES:
                 raise node.error(f"by here the file holds more than {MAX_NODES:,} values, with its aliases expanded.")
             if anchor:

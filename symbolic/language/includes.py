@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 from exgate.errors import InputError, suggest
 from exgate.symbolic.language.document import Document, Node
 from exgate.symbolic.language.scope import Scope
-from exgate.symbolic.language.sources import Sources
+from exgate.symbolic.language.sources import FILE_KEYS, Sources
 from exgate.symbolic.language.terms import Constant, show_value
 from exgate.symbolic.language.types import NULL, STR, UNKNOWN, ValueType, type_of
 from exgate.symbolic.language.values import read_constant
 
 VERSION = 1
-FILE_KEYS = ("version", "include", "parameters", "module", "types", "facts", "rules", "queries", "tests")
 MAX_INCLUDES = 1000
 MAX_DEPTH = 50
 

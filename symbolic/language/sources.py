@@ -13,11 +13,12 @@ from weakref import WeakValueDictionary
 import yaml
 
 from exgate.errors import InputError, Location, suggest
-from exgate.symbolic.language.document import Document, read_text
+from exgate.symbolic.language.document import Document, Token, read_text
 
 ENTRY_POINTS = "exgate.rules"
 _OWN_PACKAGES = Path(__file__).parent.parent.parent
 SUFFIXES = (".yaml", ".yml", ".json")
+FILE_KEYS = ("version", "include", "parameters", "module", "types", "facts", "rules", "queries", "tests")
 
 Source = str | Path | Mapping[str, Any] | Document
 
@@ -32,10 +33,10 @@ _Dumper.add_representer(tuple, _Dumper.represent_list)
 _PARSED: WeakValueDictionary[tuple[str, str], Document] = WeakValueDictionary()
 
 
-def shared_document(text: str, name: str) -> Document:
+def shared_document(text: str, name: str, tokens: list[Token] | None = None) -> Document:
     """Programs that are in use together parse a file that they share once."""
     if (document := _PARSED.get((name, text))) is None:
-        document = _PARSED[name, text] = Document(text, name)
+        document = _PARSED[name, text] = Document(text, name, tokens)
     return document
 
 

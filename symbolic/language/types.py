@@ -43,13 +43,15 @@ class ValueType(NamedTuple):
     def accept(self, value: Any) -> Any:
         """The value as memory holds it. Raises ValueError with the end of a sentence: "... must be text, not 3"."""
         if type(value) is str and self.kind == "str" and not self.choices and len(value) <= MAX_LENGTH:
-            return value  # the usual case, at a fifth of the cost
+            return value  # the usual cases come first, for speed
         if value is None and self.nullable:
             return None
+        if type(value) is float and self.kind == "float" and not self.choices and math.isfinite(value):
+            return value
         if hasattr(value, "tolist"):
             value = value.tolist()
         kind, is_number = self.kind, isinstance(value, (int, float)) and not isinstance(value, bool)
-        if kind == "unknown" or (value is None and self.nullable) or (kind == "bool" and isinstance(value, bool)):
+        if kind == "unknown" or (kind == "bool" and isinstance(value, bool)):
             return value
         if kind in ("int", "float") and is_number:
             if not (abs(value) <= MAX_INT if kind == "int" or isinstance(value, int) else math.isfinite(value)):

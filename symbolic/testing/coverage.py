@@ -20,6 +20,8 @@ from exgate.symbolic.testing.reach import Gap, Outline, Place, Reach
 
 MOST_PARTIAL = 1000  # partial matches that are followed past one condition
 
+Reached = dict[str, set[int]]  # for each rule that a test came to, what is still open
+
 
 class _Target(NamedTuple):
     rule: ir.Rule
@@ -57,13 +59,14 @@ class Coverage:
             else:
                 self._always.append(name)
 
-    def add(self, history: History) -> None:
+    def add(self, history: History) -> Reached:
         """Count one test's run."""
         starts, changes = dict.fromkeys(self._always, 0), []
         for position, event in enumerate(history.events, 1):
             if isinstance(event, Ticked):
                 continue
             if (isinstance(event, Fired) or event.new) and (target := self._targets.get(event.rule or "")):
+                starts.setdefault(target.rule.name, 0)
                 target.open.difference_update([id(target.rule), *map(id, target.rule.when)])
             if isinstance(event, Changed) and (fact := event.new or event.old):
                 changes.append((position, fact._type))
@@ -82,15 +85,12 @@ class Coverage:
                 if missed:
                     history.memory(moment)
                     _visit_rule(search, missed, rule)
+        return {name: self._targets[name].open for name in starts}
 
-    @property
-    def missed(self) -> set[int]:
-        """For `keep_only`, in the process that this one was forked from."""
-        return {part for target in self._targets.values() for part in target.open}
-
-    def keep_only(self, missed: set[int]) -> None:
-        for target in self._targets.values():
-            target.open.intersection_update(missed)
+    def note(self, reached: Reached) -> None:
+        """Count what `add` gave in a process that was forked from this one."""
+        for name, missed in reached.items():
+            self._targets[name].open.intersection_update(missed)
 
     def reach(self) -> Reach:
         def place(part: ir.Located) -> Place:

@@ -11,12 +11,15 @@ SUMMARY = "Find mistakes in rules and their tests. With a scenario, also names t
 def main(arguments: list[str]) -> int:
     options = parser_for("check", SUMMARY).parse_intermixed_args(arguments)
 
-    from exgate.scenarios.authoring.checking import check
-    from exgate.scenarios.authoring.project import Project
-    from exgate.symbolic.language.functions import load_plugins
-    from exgate.symbolic.language.spelling import counted
+    from exgate.scenarios.authoring.targets import parsing_ahead
 
-    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin)))
+    with parsing_ahead(options.targets) as parsed:
+        from exgate.scenarios.authoring.checking import check
+        from exgate.scenarios.authoring.project import Project
+        from exgate.symbolic.language.functions import load_plugins
+        from exgate.symbolic.language.spelling import counted
+
+    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin), parsed))
     if options.json:
         print_json({"files": files, "rules": rules, "findings": [finding.to_json() for finding in findings]})
     else:
