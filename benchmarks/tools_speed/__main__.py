@@ -6,33 +6,48 @@ Run `python -m benchmarks.tools_speed`. Modules are compiled first, as `pip inst
 import argparse
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import product
 from pathlib import Path
 
+from benchmarks.tools_speed.depot import write_depot
 from benchmarks.tools_speed.project import write_project
 
 BASELINE = "import yaml, rich.console, pydantic"
 LIMIT = 3
-EDITED = "edited"  # the folder in which a file is saved before each run
+PROJECTS = {"ten files": write_project, "one file": partial(write_project, files=1), "depot": write_depot}
+
+
+def forget(folder: Path) -> None:
+    for notes in list(folder.rglob("__pycache__")):
+        shutil.rmtree(notes)
+
+
+def edit(folder: Path) -> None:
+    with max(folder.glob("*.yaml"), key=lambda path: path.stat().st_size).open("a") as file:
+        file.write("# edited\n")
+
+
+def leave(folder: Path) -> None:
+    pass
+
+
 RUNS = {
-    "check": (["check"], "plain", 10),
-    "test, nothing edited": (["test"], "plain", 10),
-    "test, one file of ten edited": (["test"], EDITED, 10),
-    "test --fresh": (["test", "--fresh"], "plain", 10),
-    "test --fresh, all in one file": (["test", "--fresh"], "single", 1),
-    "test --fresh, one file, 20 tests": (["test", "--fresh"], "few", 1, 10),
+    "check": ("check", leave),
+    "first test": ("test", forget),
+    "test after an edit": ("test", edit),
+    "test again": ("test", leave),
 }
 
 
 def timed(command: list[str], environment: dict[str, str]) -> tuple[float, float]:
     """Seconds on the clock, and of CPU."""
-    if (folder := Path(command[-1])).name == EDITED:
-        with (folder / "part0.yaml").open("a") as file:
-            file.write("# edited\n")
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
     elapsed, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -42,16 +57,22 @@ def timed(command: list[str], environment: dict[str, str]) -> tuple[float, float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=15)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("words", nargs="*", help="time only the rows with one of these in their name")
+    options = parser.parse_args()
+    repeats = options.repeats
     with tempfile.TemporaryDirectory() as scratch:
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
         environment["PYTHONPYCACHEPREFIX"] = f"{scratch}/compiled"
-        commands = {"baseline": [sys.executable, "-c", BASELINE]}
-        for name, (arguments, folder, *shape) in RUNS.items():
-            Path(scratch, folder).mkdir(exist_ok=True)
-            write_project(Path(scratch, folder), *shape)
-            commands[name] = [sys.executable, "-m", "exgate", "rules", *arguments, str(Path(scratch, folder))]
-        rounds = [[timed(command, environment) for command in commands.values()] for _ in range(repeats + 1)][1:]
+        commands = {"baseline": ([sys.executable, "-c", BASELINE], lambda: None)}
+        for (project, write), (run, (verb, prepare)) in product(PROJECTS.items(), RUNS.items()):
+            name = f"{project}: {run}"
+            if not options.words or any(word in name for word in options.words):
+                write(folder := Path(tempfile.mkdtemp(dir=scratch)))
+                commands[name] = [sys.executable, "-m", "exgate", "rules", verb, str(folder)], partial(prepare, folder)
+        rounds = [
+            [prepare() or timed(command, environment) for command, prepare in commands.values()]
+            for _ in range(repeats + 1)
+        ][1:]
     print(f"Median of {repeats}, with the range. The limit is {LIMIT} times the baseline.")
     for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
         cells = []

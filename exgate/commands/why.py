@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from exgate.commands.options import PluginOption, TraceArgument
 from exgate.commands.output import JsonOption, console, print_json, print_text
-from exgate.commands.rules.options import PluginOption
 from exgate.errors import InputError, Location
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ app = typer.Typer()
 
 @app.command()
 def why(
-    trace: Annotated[Path, typer.Argument(help="A run's folder, or its trace.jsonl.")],
+    trace: TraceArgument,
     question: Annotated[
         str | None,
         typer.Argument(

@@ -12,6 +12,7 @@ from exgate.agent.testing.surroundings import AROUND_AN_AGENT
 from exgate.errors import InputError
 from exgate.perception.runtime.folder import CARD_FILE, find_model
 from exgate.scenarios.authoring.project import File, Project, names_in
+from exgate.scenarios.authoring.scenario_keys import unknown_keys
 from exgate.scenarios.files.finding import model_source
 from exgate.scenarios.worlds.vocabulary import Terms, terms_of
 from exgate.symbolic.checks.findings import Finding
@@ -73,6 +74,7 @@ def _check_tests(file: File, program: Program, errors: list[InputError]) -> list
 
 def _around_a_scenario(scenario: File, program: Program, errors: list[InputError]) -> Surroundings:
     errors += next(iter(scenario.keys.values())).document.errors
+    errors += unknown_keys(scenario.keys)
     world = scenario.keys.get("world")
     kind = world.value.get("kind") if world and world.is_mapping else None
     terms = terms_of(kind and kind.value)

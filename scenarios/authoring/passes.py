@@ -30,7 +30,7 @@ class Pass(NamedTuple):
 
 
 @cache
-def _code() -> list[object]:
+def _code() -> bytes:
     """Differs after an upgrade, and after an edit of an editable install."""
     stamps: list[object] = [sys.version]
     for folder in CODE:
@@ -38,12 +38,12 @@ def _code() -> list[object]:
             folders[:] = sorted(set(folders) - {"__pycache__"})
             statuses = [os.stat(f"{parent}/{name}") for name in sorted(names) if name.endswith(".py")]  # noqa: PTH116
             stamps += [(status.st_mtime_ns, status.st_size) for status in statuses]
-    return stamps
+    return source_hash(repr(stamps).encode())
 
 
 def _digest(texts: Iterable[tuple[str, str]], setting: object) -> str:
-    sources = [(name, os.path.realpath(name), text) for name, text in texts]
-    return source_hash(json.dumps([_code(), setting, sources]).encode()).hex()
+    sources = [(name, os.path.realpath(name), source_hash(text.encode())) for name, text in texts]
+    return source_hash(repr((_code(), setting, sources)).encode()).hex()
 
 
 def _note_of(name: str) -> Path:

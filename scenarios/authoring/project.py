@@ -15,7 +15,7 @@ from exgate.symbolic.language.loader import Plugins, read_rules
 from exgate.symbolic.language.program import Program
 from exgate.symbolic.language.sources import SUFFIXES, included_path, shared_document
 
-_SCENARIO_KEYS = {"world", "perception", "extends"}
+SCENARIO_KEYS = {"world", "perception", "extends"}
 _TEST_FILE_KEYS = {"include", "tests"}
 
 
@@ -28,7 +28,7 @@ class File(NamedTuple):
 
     @property
     def is_scenario(self) -> bool:
-        return not _SCENARIO_KEYS.isdisjoint(self.keys)
+        return not SCENARIO_KEYS.isdisjoint(self.keys)
 
     def items(self, key: str) -> list[Node]:
         return self.keys[key].items() if key in self.keys else []

@@ -85,14 +85,15 @@ class Suite:
 
     def run(self, only: str = "") -> Report:
         """`only` picks the tests whose names hold that text."""
-        project, by_program = self.project, {}
+        project = self.project
+        by_program: dict[object, _Batch] = {}
         for file in project.files.values():
             if nodes := [node for node in file.items("tests") if only.casefold() in case_name(node).casefold()]:
                 batch = by_program.setdefault(file.program_key, _Batch([], []))
                 batch.files.append(file)
                 batch.tests.extend((file, node) for node in nodes)
         report, batches = Report([], Reach({}, {})), list(by_program.values())
-        counted = set()
+        counted: set[str] = set()
         for batch, outcome in zip(batches, self._run_all(batches, self._remembers and not only), strict=True):
             _add(report, batch, outcome)
             counted.update(map(os.path.realpath, [*outcome.read, *(file.name for file in batch.files)]))

@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from exgate.errors import InputError, Location
+from exgate.scenarios.authoring.scenario_keys import TOP_KEYS
 from exgate.scenarios.authoring.workers import meanwhile, usable_workers
 from exgate.symbolic.language.document import Token, read_text, tokens_of
 from exgate.symbolic.language.sources import FILE_KEYS, SUFFIXES, library_file
 
 _KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
-_IN_HEIRS = {"world", "perception", "facts", "events", "expect", "faults", "parameters", "max_ticks"}
+_IN_OTHER_TOOLS = {"version", "name", "description", "extends", "rules", "language", "agent"}
+_IN_HEIRS = set(TOP_KEYS) - _IN_OTHER_TOOLS
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
 LONGEST_PARSED_AHEAD = 500_000  # characters
 
@@ -78,7 +80,8 @@ def parsing_ahead(targets: Iterable[str]) -> Iterator[Parsed]:
     """Parses the files on another core while the block imports the rest. The result is filled when the block ends."""
 
     def parse() -> Parsed:
-        texts = [read_text(path) for target in targets for path in paths_of(target) if path.is_file()]
+        plain = [target for target in targets if Path(target).is_dir() or Path(target).is_file()]  # not a pipe
+        texts = [read_text(path) for target in plain for path in paths_of(target)]
         return {text: list(tokens_of(text)) for text in texts if len(text) <= LONGEST_PARSED_AHEAD}
 
     parsed: Parsed = {}

@@ -5,6 +5,7 @@ It forks by itself because `multiprocessing` takes longer to import and start th
 
 from __future__ import annotations
 
+import mmap
 import os
 import pickle
 import sys
@@ -14,6 +15,7 @@ from typing import TypeVar, cast
 
 MOST_WORKERS = 8
 MOST_SHARES = 255  # a ticket is one byte
+LONGEST_ANSWER = 2**26  # bytes, of which only those that are used take memory
 SIGKILL = 9
 
 Job = TypeVar("Job")
@@ -66,30 +68,34 @@ def _shares(jobs: int, workers: int) -> list[range]:
 @contextmanager
 def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome | None]]:
     """Gives a function that waits for the outcome, which is None if the worker failed. The block's end ends it."""
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as answers:
-        with os.fdopen(writing, "wb") as pipe:
+    running: list[int] = []
+    with ExitStack() as stack:
+        with suppress(OSError):
+            # Through a pipe, the worker would have to wait for its reader.
+            shared = stack.enter_context(mmap.mmap(-1, LONGEST_ANSWER))
+            running.append(os.fork())
+        if running == [0]:
             try:
-                worker = os.fork()
-            except OSError:
-                worker = None
-            if worker == 0:
-                try:
-                    answers.close()
-                    pickle.dump(work(), pipe)
-                    pipe.close()
-                finally:
-                    os._exit(0)  # all that follows is the parent's to do
+                pickle.dump(work(), shared)
+                os._exit(0)  # all that follows is the parent's to do
+            finally:
+                os._exit(1)
 
         def answer() -> Outcome | None:
-            with suppress(EOFError, pickle.UnpicklingError):
-                return cast(Outcome, pickle.load(answers))
-            return None
+            has_failed = not running or _wait(running[0])
+            running.clear()
+            return None if has_failed else cast(Outcome, pickle.loads(shared))
 
         try:
             yield answer
         finally:
-            if worker:
-                with suppress(ChildProcessError, ProcessLookupError):
-                    os.kill(worker, SIGKILL)
-                    os.waitpid(worker, 0)
+            for worker in running:
+                os.kill(worker, SIGKILL)
+                _wait(worker)
+
+
+def _wait(worker: int) -> int:
+    try:
+        return os.waitpid(worker, 0)[1]
+    except ChildProcessError:  # whoever started this process has it ignore the end of its children
+        return 1

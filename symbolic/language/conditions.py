@@ -148,6 +148,8 @@ class ConditionReader:
     def enclosed(self, keyword: str, node: Node, scope: Scope) -> tuple[list[Condition], Scope]:
         """Conditions whose new variables stay inside them."""
         inner = scope.inner()
+        if keyword != "best":  # whose variables are seen below it
+            inner.enclosed = {}
         if not node.items():
             raise InputError(f"`{keyword}` needs a condition. Indent it further than `{keyword}`.", node.key_where)
         return self.read_all(node, inner), inner

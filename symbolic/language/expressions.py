@@ -139,7 +139,7 @@ class _Parser:
         self.scope = scope
         self.indent = len(node.value) - len(node.value.lstrip())
         self.text = node.value.strip().replace("\n", " ").replace("\r", " ")
-        self.encoded = self.text.encode()  # Python counts columns in bytes
+        self.encoded: bytes = self.text.encode()  # Python counts columns in bytes
         self.depth = 0
         self.is_known_at_load = True  # unless it calls a plug-in or reads a fact
 

@@ -1,4 +1,4 @@
-"""Declares the many small classes that programs are made of, at a third of the usual cost to a tool's start-up."""
+"""Declares the many small classes that programs are made of, at half the usual cost to a tool's start-up."""
 
 from __future__ import annotations
 
@@ -25,11 +25,13 @@ class Comparable:
     """Gives a `lean_dataclass` the `==` and `repr` of a dataclass. Both leave out the fields with `compare=False`."""
 
     def __eq__(self, other: object) -> bool:
-        names = _compared(kind := type(self))
+        kind: Any = type(self)
+        names = _compared(kind)
         return type(other) is kind and all(getattr(self, name) == getattr(other, name) for name in names)
 
     def __repr__(self) -> str:
-        listed = ", ".join([f"{name}={getattr(self, name)!r}" for name in _compared(type(self))])
-        return f"{type(self).__name__}({listed})"
+        kind: Any = type(self)
+        listed = ", ".join([f"{name}={getattr(self, name)!r}" for name in _compared(kind)])
+        return f"{kind.__name__}({listed})"
 
     __hash__ = None  # type: ignore[assignment]

@@ -106,3 +106,19 @@ def test_a_table_stops_passing_on_batches_once_a_cache_joins_it_to_itself(engine
 def test_an_empty_file_is_not_taken_for_a_program_without_rules(text):
     with pytest.raises(InputError, match="this rule file is empty"):
         load_rules(Document(text, "cut-short.yaml"))
+
+
+def test_nested_conditions_side_by_side_may_use_one_name_for_their_own_variables(engine_for):
+    text = """
+        types: {box: {weight: int}, van: {weight: int}, load: {total: int, most: int}}
+        facts: [box: {weight: 2}, box: {weight: 5}, van: {weight: 90}]
+        rules:
+          - name: weigh
+            when:
+              - {sum: $w, over: {box: {weight: $w}}, as: $total}
+              - {max: $w, over: {van: {weight: $w}}, as: $most}
+            then: [derive: {load: {total: $total, most: $most}}]
+    """
+    assert [(load.total, load.most) for load in engine_for(text).facts("load")] == [(7, 90)]
+    with pytest.raises(InputError, match=r"\$w is used inside `sum` before line 7 binds it"):
+        engine_for(text.replace("{max: $w, over: {van: {weight: $w}}, as: $most}", "van: {weight: $w}"))

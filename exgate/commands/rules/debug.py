@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from exgate.commands.rules.options import PluginOption
+from exgate.commands.options import OverridesOption, PluginOption
 
 app = typer.Typer()
 
@@ -16,9 +16,7 @@ def debug(
     target: Annotated[str, typer.Argument(metavar="[FILE]", help="A rule file, a scenario, or its folder.")] = ".",
     test: Annotated[str | None, typer.Option(metavar="NAME", help="Play the test with this in its name.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Chooses a scenario's world.")] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replaces a value of the scenario.")
-    ] = None,
+    overrides: OverridesOption = None,
     plugin: PluginOption = None,
 ) -> None:
     """Step through rules by firing or by tick, forwards and back. Type `help` at the prompt."""

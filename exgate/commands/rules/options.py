@@ -7,7 +7,3 @@ import typer
 RuleFiles = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Rule files or library names, read as one program.")
 ]
-PluginOption = Annotated[
-    list[str] | None,
-    typer.Option("--plugin", metavar="FILE.py", help="A Python file or module whose functions rules may call."),
-]

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from exgate.commands.options import PluginOption
 from exgate.commands.output import JsonOption, print_json, print_text
 from exgate.commands.profile_table import ProfileOption, profile_text, profile_to_json
-from exgate.commands.rules.options import PluginOption, RuleFiles
+from exgate.commands.rules.options import RuleFiles
 
 app = typer.Typer()
 
@@ -29,7 +30,7 @@ def run(
 ) -> None:
     """Run rules until they settle, and print working memory."""
     from exgate.symbolic import Engine, load_plugins, load_rules
-    from exgate.symbolic.language.spelling import show_fact
+    from exgate.symbolic.language.spelling import counted, show_fact
 
     engine = Engine(load_rules(*files, functions=load_plugins(plugin or ())), max_firings=max_firings, profile=profile)
     if restore:
@@ -50,7 +51,7 @@ def run(
         costs = {"profile": profile_to_json(engine.profile())} if profile else {}
         print_json({"firings": firings, "derived": derived, "halted": halted, "facts": shown, **costs})
         return
-    summary = f"# {firings} firing{'s' * (firings != 1)}, {derived} fact{'s' * (derived != 1)} derived"
+    summary = f"# {counted(firings, 'firing')}, {counted(derived, 'fact')} derived"
     lines = [f"- {show_fact(fact._type, fact._asdict())}" for fact in facts]
     table = profile_text(engine.profile(), engine.program) if profile else ""
     print_text("\n".join([*lines, summary + ", halted" * halted, *(f"# {line}" for line in table.splitlines())]))
