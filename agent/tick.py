@@ -41,6 +41,9 @@ class Given(NamedTuple):
     age: float = 0.0
 
 
+NOTHING_GIVEN = Given()
+
+
 @dataclass
 class Tick:
     """What happened in one step. For a step that broke, what happened until then."""
@@ -59,7 +62,7 @@ class Tick:
     """How many of the events came before the cues were read."""
     acted_at: int = 0
     """How many of the events came before the acts were read."""
-    given: Given = Given()
+    given: Given = NOTHING_GIVEN
     look: Look | None = None
     """The look that began in this tick."""
     requests: tuple[Request, ...] = ()

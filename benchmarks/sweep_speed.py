@@ -1,6 +1,6 @@
 """Times sweeps of `rescue` beside plain loops, and measures a sweep's memory. Start-up and the results are included.
 
-Usage: python benchmarks/sweep_speed.py [loops] [cores] [thousand] [stand-in] [memory] [--scale SHARE]
+Usage: python benchmarks/sweep_speed.py [loops] [cores] [stand-in] [memory] [--scale SHARE]
 """
 
 import argparse
@@ -49,7 +49,7 @@ def sweep(runs: int, workers: int, *settings: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["loops", "cores", "thousand", "stand-in", "memory"])
+    parser.add_argument("parts", nargs="*", default=["loops", "cores", "stand-in", "memory"])
     parser.add_argument("--scale", type=float, default=1)
     options = parser.parse_args()
 
@@ -61,10 +61,8 @@ def main() -> None:
         measure("a loop over `exgate run`", len(commands), *commands)
         measure("a loop over Simulation.run", scaled(50), [sys.executable, "-c", PYTHON_LOOP, str(scaled(50))])
     if "cores" in options.parts:
-        sweep(scaled(200), 1)
-        sweep(scaled(200), 2)
-    if "thousand" in options.parts:
-        sweep(scaled(1000), 2)
+        sweep(scaled(100), 1)
+        sweep(scaled(100), 2)
     if "stand-in" in options.parts:
         sweep(scaled(1000), 2, "perception.stand_in=true")
     if "memory" in options.parts:

@@ -5,6 +5,7 @@ from typing import Any
 
 from exgate.agent.trace.records import Record
 from exgate.symbolic import Changed, Event, Fact, Program, event_from_json
+from exgate.symbolic.engine.events import fact_from_json
 
 
 class Memory:
@@ -27,7 +28,7 @@ class Memory:
                 continue
             # Taken from memory, since after a reload it may be of a type that has changed or gone.
             old = self._facts[data["old"][1]] if "old" in data else None
-            new = _new_fact(data, program) if "new" in data else None
+            new = fact_from_json(data["new"], program) if "new" in data else None
             hash(new)  # a damaged value fails here, where the trace is still named
             self._swap(old, new)
             events.append(Changed(old, new, data["cause"], data.get("rule")))
@@ -47,7 +48,3 @@ class Memory:
             del self._facts[old._id]
         if new is not None:
             self._facts[new._id] = new
-
-
-def _new_fact(data: Record, program: Program) -> Fact | None:
-    return getattr(event_from_json({"cause": data["cause"], "new": data["new"]}, program), "new", None)

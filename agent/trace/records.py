@@ -65,7 +65,7 @@ def tick_record(tick: Tick, frame: Any = None, **about: Any) -> Record:
         "calls": [_call(call) for call in tick.look.calls] if tick.look else [],
         **({"requests": [asdict(request) for request in tick.requests]} if tick.requests else {}),
         **({"replies": [asdict(reply) for reply in tick.replies]} if tick.replies else {}),
-        "frame": None if frame is None else _frame(frame),
+        "frame": None if frame is None else _frame(frame, tick.look.fingerprint if tick.look else fingerprint(frame)),
         "looked_at": min(tick.looked_at, len(events)),
         "acted_at": min(tick.acted_at, len(events)),
         "events": [event.to_json() for event in events],
@@ -117,9 +117,9 @@ def _call(call: Call) -> Record:
     return record | {"search": search_record(call.search)}
 
 
-def _frame(frame: Any) -> Record:
+def _frame(frame: Any, pixels: int | None) -> Record:
     from exgate.agent.trace.thumbnails import encode_thumbnail
     from exgate.perception.data.pictures import read_picture  # it needs NumPy, and reading a trace does not
 
     picture = read_picture(frame)
-    return {"fingerprint": fingerprint(frame), "size": [*picture.shape[1::-1]], "thumbnail": encode_thumbnail(picture)}
+    return {"fingerprint": pixels, "size": [*picture.shape[1::-1]], "thumbnail": encode_thumbnail(picture)}

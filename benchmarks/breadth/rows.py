@@ -19,6 +19,7 @@ ENVIRONMENT = os.environ | {
     "PYTHONPATH": os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)])),
     "ORT_DISABLE_TELEMETRY": "1",
 }
+_MEASURED = {}  # a floor that only imports is the same in many rows
 
 
 class Cost(NamedTuple):
@@ -40,11 +41,18 @@ class Row:
         self.label = f"{self._count:,} {feature['unit'].removesuffix('s') if self._count == 1 else feature['unit']}"
 
     def measure(self, ways, repeats):
-        costs = {way: min(self._once(way) for _ in range(repeats)) for way in ways if way in self._feature}
+        costs = {way: self._quickest(way, repeats) for way in ways if way in self._feature}
         if "floor" in costs and "python" in costs:
             floor, (wall, cpu) = costs["floor"], costs["python"].in_graphs
             costs["floor"] = floor._replace(seconds=floor.seconds + wall, cpu_seconds=floor.cpu_seconds + cpu)
         return costs
+
+    def _quickest(self, way, repeats):
+        text = self._feature[way]
+        key = (way, text, self._count if "$" in text or "ros" in self._feature else None)
+        if key not in _MEASURED:
+            _MEASURED[key] = min(self._once(way) for _ in range(repeats))
+        return _MEASURED[key]
 
     def _once(self, way):
         feature, text = self._feature, Template(self._feature[way])

@@ -4,8 +4,9 @@ import base64
 import gzip
 import hashlib
 import html
+import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 
@@ -15,6 +16,7 @@ from exgate.errors import InputError, Location
 
 WEB = Path(__file__).parent / "web"
 MARK = b'<meta name="generator" content="exgate report">'
+SLICE = 100  # items
 STYLES = ("theme", "layout", "controls", "timeline", "pictures", "lists", "sweep")
 SCRIPTS = (
     *("dom", "colours", "data", "run", "timeline", "map", "camera", "gates", "decisions", "memory", "why"),
@@ -60,8 +62,26 @@ def _read(name: str) -> str:
 
 
 def _packed(view: Record) -> str:
+    with gzip.GzipFile(fileobj=(packed := io.BytesIO()), mode="wb", compresslevel=5, mtime=0) as file:
+        file.writelines(piece.encode() for piece in _pieces(view))
+    return base64.b64encode(packed.getvalue()).decode()
+
+
+def _pieces(view: Record) -> Iterator[str]:
+    """Its JSON, with long lists in slices, since all of it at once would add a third to the peak of memory."""
+    for number, (key, value) in enumerate(view.items()):
+        yield f"{',' if number else '{'}{_json(key)}:"
+        if isinstance(value, list) and len(value) > SLICE:
+            for start in range(0, len(value), SLICE):
+                yield ("," if start else "[") + _json(value[start : start + SLICE])[1:-1]
+            yield "]"
+        else:
+            yield _json(value)
+    yield "}"
+
+
+def _json(value: object) -> str:
     try:
-        text = json.dumps(view, separators=(",", ":"), allow_nan=False, check_circular=False)
+        return json.dumps(value, separators=(",", ":"), allow_nan=False, check_circular=False)
     except ValueError:  # a browser's JSON has no infinity
-        text = json.dumps(json.loads(json.dumps(view), parse_constant=lambda _: None), separators=(",", ":"))
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
+        return _json(json.loads(json.dumps(value), parse_constant=lambda _: None))

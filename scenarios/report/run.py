@@ -119,14 +119,15 @@ def _course(stretch: Stretch, progress: Progress, frame_bytes: int) -> Record:
 
 
 def _fact(entry: Entry, reasons: Reasons, program_at: Callable[[int], Program]) -> Record:
-    fact = entry.fact
+    """The entry gives up its reasons, so that they are not held twice."""
+    fact, explained, entry.reasons = entry.fact, entry.reasons, []
     return {
         "type": fact._type,
-        "text": entry.reasons[0][1].text,
+        "text": explained[0][1].text,
         "born": entry.born,
         "gone": entry.gone,
         **({"slots": fact._asdict()} if fact._type in DRAWN else {}),
-        "why": [{"from": at, **reasons.below(reason, program_at(at))} for at, reason in entry.reasons],
+        "why": [{"from": at, **reasons.below(reason, program_at(at))} for at, reason in explained],
     }
 
 
