@@ -22,7 +22,7 @@ COUNTS = (20, 2, 5, 10)
 BACKBONE = Recipe(backbone="small-cnn", epochs=2.5, clutter=0, gates=False, validation=0.02)
 PICTURES_A_CLASS = 150
 CLUTTER_A_CATEGORY = 1500
-TEST_PICTURES = 2000
+TEST_PICTURES = {"clean": None, "overlaid": 2000}
 
 
 def run(dataset: Dataset, backbone: Path, count: int, seed: int, folder: Path) -> dict[str, float]:
@@ -33,7 +33,7 @@ def run(dataset: Dataset, backbone: Path, count: int, seed: int, folder: Path) -
 
 def pretrained(dataset: Dataset, seed: int, folder: Path) -> dict[str, float]:
     few = replace(dataset, train=dataset.split_validation(20 * len(dataset.classes) / len(dataset.train), seed)[1])
-    return measure(few, Recipe(side=70, seed=seed), 600, folder)
+    return measure(few, Recipe(side=70, seed=seed), {"clean": 2000, "overlaid": 1000}, folder)
 
 
 def main(data: str, results: str) -> None:

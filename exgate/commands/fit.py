@@ -12,7 +12,7 @@ import yaml
 from typer import Argument, Option
 
 from exgate.commands.output import JsonOption, print_json, print_text
-from exgate.commands.progress import progress_bar
+from exgate.commands.training import Device, Flip, Force, Out, chosen, showing
 from exgate.errors import require_extra
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ STAGES = {
     "others": "Reading other things",
     "examiner": "Training the examiner",
     "strangers": "Reading left-out things",
-    "validation": "Looking at held-out pictures",
+    "graph": "Writing and checking the graph",
     "trials": "Calibrating",
     "saving": "Saving",
 }
@@ -44,11 +44,8 @@ COLUMNS = ("uncued", "masked", "gated", "targets_seen", "false_alarms")
 @app.command()
 def fit(
     data: Annotated[str, Argument(help="A folder of classes, a CSV, .npz or COCO file, or torchvision:NAME.")],
-    out: Annotated[Path, Option(help="The folder to save the model in.")],
-    backbone: Annotated[
-        str | None,
-        Option(help="small-cnn, a Hugging Face name or a folder. Default: DINOv2; small-cnn for thumbnails."),
-    ] = None,
+    out: Out,
+    backbone: Annotated[str | None, Option(help="A Hugging Face name, a folder or small-cnn. Default: DINOv2.")] = None,
     categories: Annotated[Path | None, Option(help="A YAML, JSON or CSV file of each category's classes.")] = None,
     others: Annotated[
         str | None, Option(help="Labelled pictures of other things, to learn to refuse their like.")
@@ -59,7 +56,12 @@ def fit(
     epochs: Annotated[float | None, Option(help="Passes over the pictures, for small-cnn.")] = None,
     widths: Annotated[list[int] | None, Option("--width", help="The channels of a small-cnn stage; repeat it.")] = None,
     clutter: Annotated[float | None, Option(help="The share of pictures overlaid in training; 0 for none.")] = None,
-    flip: Annotated[bool, Option(help="Train on mirrored pictures too.")] = True,
+    per_class: Annotated[
+        int | None, Option(help="The most pictures of a class to train on. Default: 500; all for small-cnn.")
+    ] = None,
+    int8: Annotated[bool, Option(help="Multiply in 8 bits, if held-out pictures show no loss.")] = True,
+    merge_tokens: Annotated[bool, Option(help="Under a cue, halve a transformer's tokens.")] = True,
+    flip: Flip = True,
     gates: Annotated[bool, Option(help="Train gates. Without them a cue only masks.")] = True,
     gate_kind: Annotated[str | None, Option(help="sigmoid, gain or affine (the default).")] = None,
     gate_layer: Annotated[list[str] | None, Option(help="A layer to gate; repeat it, or use *.")] = None,
@@ -70,11 +72,11 @@ def fit(
         float | None, Option(help="The share of pictures without the cued category that may be seen. Default: 0.015.")
     ] = None,
     strangers: Annotated[
-        float | None, Option(help="The share of objects of never-trained classes that may be seen. Default: 0.05.")
+        float | None, Option(help="The share of never-trained objects that may be seen. Default: 0.05 to 0.08.")
     ] = None,
     seed: int = 0,
-    device: Annotated[str | None, Option(help="cpu or cuda. Default: CUDA when present.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the model that is in --out.")] = False,
+    device: Device = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train, calibrate and save a gated model. After a kill, the same command goes on where it stopped."""
@@ -83,16 +85,12 @@ def fit(
     from exgate.perception.data.datasets import load_dataset
     from exgate.perception.training.recipe import Recipe
 
-    recipe = Recipe(**{name: options[name] for name in Recipe.model_fields if options[name] is not None})
+    recipe = chosen(Recipe, options)
     started = time.monotonic()
     dataset = load_dataset(data, categories)  # before PyTorch loads, so that a mistake is told at once
     from exgate.perception.training.fit import fit as fit_model
 
-    with progress_bar() as show:
-
-        def progress(stage: str, done: int, total: int) -> None:
-            show(STAGES[stage], done, total)
-
+    with showing(STAGES) as progress:
         card = fit_model(dataset, out, recipe, others=others, overwrite=force, device=device, progress=progress)
     seconds = round(time.monotonic() - started, 1)
     if as_json:
@@ -109,6 +107,10 @@ def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     yield from training["notes"]
     yield f"Saved {out} in {seconds:.0f} s: {len(card.classes)} classes in {categories}."
     yield f"Backbone: {card.network.backbone} at {card.side} px, with {training['pictures']} training pictures."
+    if card.network.int8:
+        yield "It runs in int8, within a point of float on held-out pictures."
+    elif training["precision"]:
+        yield "It runs in float, since int8 cost more than a point on held-out pictures."
     if training["proposed_categories"]:
         yield "\nThe data has no categories, so these were proposed. Edit them in a file for --categories:"
         yield yaml.safe_dump(card.categories, default_flow_style=None, allow_unicode=True, width=120).rstrip()

@@ -36,6 +36,8 @@ class Language:
     ) -> None:
         self._caption, self._answer, self._sure = caption, answer, sure
         self._eyes = getattr(eyes, "eyes", eyes)  # those inside a searcher
+        if isinstance(self._eyes, Perception):
+            self._eyes.keep_tokens()
         self._threads, self._device = threads, device
         self._encoders: dict[Encoding, Encoder] = {}
         self._tokens: OrderedDict[tuple[Encoding, bytes], Floats] = OrderedDict()

@@ -1,37 +1,50 @@
 """The network as it is saved and run: every picture under every setting of the gates."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
+from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_model
 from torch import Tensor, nn
 
-from exgate.errors import InputError, Location
-from exgate.perception.gates import Gated, add_gates
-from exgate.perception.networks.backbones import Backbone, TokenPooling, build_backbone
-from exgate.perception.networks.classifier import Classifier
-from exgate.perception.runtime.card import Card, read_card
-from exgate.perception.runtime.checksums import verified
-from exgate.perception.runtime.folder import WEIGHTS_FILE, find_model
+from exgate.perception.gates import Gated
+from exgate.perception.networks.backbones import TokenPooling
+from exgate.perception.networks.class_token import ClassTokenFeatures
+from exgate.perception.networks.classifier import Reading
 
 
 class CuedNetwork(nn.Module):
-    """The layers below the first gate run once a picture, however many settings there are."""
+    """The layers below the first gate run once a picture, however many settings there are.
 
-    def __init__(self, gated: Gated) -> None:
+    With `merge_tokens`, the gates must lie in the top of a `ClassTokenFeatures`. A cue then sees merged tokens.
+    """
+
+    def __init__(self, gated: Gated, *, merge_tokens: bool = False) -> None:
         super().__init__()
-        self.gated = gated
-        self._poolings = [module for module in gated.modules() if isinstance(module, TokenPooling)]
+        self.gated, self.merge_tokens = gated, merge_tokens
+        self._sources: list[nn.Module] = [module for module in gated.modules() if isinstance(module, TokenPooling)]
+        self._sources += [module.into_last for module in gated.modules() if isinstance(module, ClassTokenFeatures)]
+        self.has_tokens = bool(self._sources)
 
-    def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor) -> list[Tensor]:
-        """pictures: (n, side, side, 3) uint8. gain, shift: (settings, gated channels).
+    def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor, with_tokens: Tensor) -> list[Tensor]:
+        """pictures: (n, side, side, 3) uint8. gain, shift: (settings, gated channels). with_tokens: 0 or 1.
 
-        Returns the scores and the likeness, each (settings, n, classes). A transformer adds its last tokens under
-        the first setting, (1, n, tokens, channels).
+        Returns the scores and the likeness, each (settings, n, classes). A transformer adds its last layer, which is
+        (1, n, tokens, channels) and has no tokens unless they are asked for. The first setting must then be no cue.
         """
-        count, settings = pictures.shape[0], gain.shape[0]
+        count, tokens = pictures.shape[0], []
+        with ExitStack() as hooks:
+            for source in self._sources:
+                hooks.enter_context(source.register_forward_pre_hook(lambda _, inputs: tokens.append(inputs[0])))
+            if self.merge_tokens:
+                outputs = self._merging(pictures, gain, shift)
+            else:
+                outputs = self._under(gain, shift, count, lambda: self.gated.model(pictures))
+        return outputs + [self._last_layer(each[:count], with_tokens * each.shape[1])[None] for each in tokens[:1]]
+
+    def _under(self, gain: Tensor, shift: Tensor, count: int, read: Callable[[], Reading]) -> list[Tensor]:
+        """`read` runs on `count` pictures, which are repeated at the first gate."""
+        settings = gain.shape[0]
 
         def once_a_setting(activations: Tensor) -> Tensor:
             return activations.repeat(settings, *[1] * (activations.ndim - 1))
@@ -39,36 +52,25 @@ class CuedNetwork(nn.Module):
         def once_a_picture(setting: Tensor) -> Tensor:
             return setting[:, None].expand(-1, count, -1).flatten(0, 1)
 
-        tokens = []
-        with ExitStack() as hooks:
-            hooks.enter_context(self.gated.applying(once_a_picture(gain), once_a_picture(shift), enter=once_a_setting))
-            for pooling in self._poolings:
-                hooks.enter_context(pooling.register_forward_pre_hook(lambda _, inputs: tokens.append(inputs[0])))
-            reading = self.gated.model(pictures)
-        return [output.view(settings, count, -1) for output in reading] + [each[None, :count] for each in tokens]
+        with self.gated.applying(once_a_picture(gain), once_a_picture(shift), enter=once_a_setting):
+            return [output.view(settings, count, -1) for output in read()]
 
+    def _merging(self, pictures: Tensor, gain: Tensor, shift: Tensor) -> list[Tensor]:
+        """Gates make up for what merging loses. Nothing does so with no cue, so that answer has all the tokens."""
+        classifier: Any = self.gated.model
+        backbone, readout = classifier.backbone, classifier.readout
+        tokens = backbone.stem(classifier.normalised(pictures))
+        uncued = readout(backbone.top(tokens))
 
-def load_gated(folder: Path, card: Card) -> Gated:
-    """The PyTorch network of a model folder. Its `model` is a `Classifier`."""
-    try:
-        classifier = Classifier(build_backbone(card.network.design, card.side), len(card.classes)).eval()
-        example = torch.zeros(1, card.side, card.side, 3, dtype=torch.uint8)
-        categories = {name: [card.classes.index(one) for one in members] for name, members in card.categories.items()}
-        gated = add_gates(classifier, categories, example, layers=card.network.gate_layers, kind=card.network.gate_kind)
-        load_model(gated, verified(folder / WEIGHTS_FILE))
-    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError, FileNotFoundError) as error:
-        cause = str(error).partition("\n")[0]
-        where = Location(str(folder / WEIGHTS_FILE))
-        raise InputError(f"cannot load the network ({cause}). Restore it or fit again.", where) from None
-    return gated
+        cued = (((gain - 1).abs() + shift.abs()).amax(1) > 0).long()
+        # A traced graph has no branches. With no cue it runs the first setting, on two patches, and drops the result.
+        rows = (cued + (torch.arange(gain.shape[0], device=gain.device) + cued.max() == 0)).nonzero()[:, 0]
+        merged = backbone.merged(tokens[:, : backbone.model.num_prefix_tokens + 2 + cued.max() * tokens.shape[1]])
+        gated = self._under(gain[rows], shift[rows], pictures.shape[0], lambda: readout(backbone.top(merged)))
+        places = cued * cued.cumsum(0)
+        return [torch.cat([first[None], rest])[places] for first, rest in zip(uncued, gated, strict=True)]
 
-
-def load_backbone(model: str, side: int | None) -> Backbone:
-    """The backbone of a saved model, to build another model on."""
-    card = read_card(model)
-    if side not in (None, card.side):
-        raise InputError(f"that backbone takes pictures of {card.side} pixels, not {side}.", Location(model))
-    classifier = load_gated(find_model(model), card).model
-    assert isinstance(classifier, Classifier)
-    mean, std = (tuple((values.flatten() / 255).tolist()) for values in (classifier.mean, classifier.spread))
-    return Backbone(classifier.backbone, len(classifier.readout.centre), card.side, card.network.design, mean, std)
+    def _last_layer(self, tokens: Tensor, wanted: Tensor) -> Tensor:
+        if isinstance(backbone := self.gated.model.backbone, ClassTokenFeatures):
+            tokens = backbone.last_layer(tokens[:, : wanted.clamp(min=1)])  # next to no work when none is wanted
+        return tokens[:, :wanted]

@@ -10,12 +10,11 @@ from exgate.perception.networks.backbones import open_backbone
 
 BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
 SIDE = 96
-FROZEN_STAGES, STAGES = 2, 5  # the lowest take half the time to train, and the highest hold most of the weights
-HEAD_WIDTH = 256
+FROZEN_STAGES = 2  # these would take half the time to train
 
 
 class Examiner(nn.Module):
-    """The lower stages of a pretrained MobileNetV3, with an output for each class and for each kind of other thing."""
+    """A pretrained MobileNetV3, with an output for each class and for each kind of other thing."""
 
     mean: Tensor
     spread: Tensor
@@ -26,14 +25,9 @@ class Examiner(nn.Module):
         mobile: Any = backbone.network.model
         self.classes = classes
         self.frozen = nn.Sequential(mobile.conv_stem, mobile.bn1, mobile.blocks[:FROZEN_STAGES]).requires_grad_(False)
-        self.tuned = mobile.blocks[FROZEN_STAGES:STAGES]
+        self.tuned = mobile.blocks[FROZEN_STAGES:]
         self.head = nn.Sequential(
-            nn.Conv2d(mobile.blocks[STAGES][0].conv_pw.in_channels, HEAD_WIDTH, 1, bias=False),
-            nn.BatchNorm2d(HEAD_WIDTH),
-            nn.Hardswish(),
-            nn.AdaptiveAvgPool2d(1),
-            nn.Conv2d(HEAD_WIDTH, classes + others, 1),
-            nn.Flatten(),
+            nn.AdaptiveAvgPool2d(1), nn.Conv2d(mobile.num_features, classes + others, 1), nn.Flatten()
         )
         self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(backbone.std).view(3, 1, 1))

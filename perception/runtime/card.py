@@ -86,6 +86,10 @@ class Network(Section):
     design: dict[str, Any]
     gate_kind: Literal["sigmoid", "gain", "affine"]
     gate_layers: tuple[str, ...]
+    int8: bool = False
+    """Whether the ONNX graph's linear layers multiply in 8 bits. The calibration is the graph's."""
+    merge_tokens: bool = False
+    """Whether a cue's blocks run on half as many tokens."""
 
 
 class Card(Section):

@@ -59,8 +59,9 @@ class OnnxGraph:
 
 
 class OnnxNetwork(OnnxGraph):
-    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> list[Floats]:
-        return self.run(pictures=pictures, gain=gain, shift=shift)
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats, with_tokens: bool = False) -> list[Floats]:
+        optional = self._session.get_overridable_initializers() if with_tokens else ()  # a CNN has no such input
+        return self.run(pictures=pictures, gain=gain, shift=shift, **{one.name: np.array(1) for one in optional})
 
 
 class OnnxExaminer(OnnxGraph):

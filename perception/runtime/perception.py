@@ -109,13 +109,17 @@ class Perception:
     def tokens(self, picture: Picture) -> Floats | None:
         """A transformer's last layer with no cue, (tokens, channels), for a prepared picture. None for a CNN.
 
-        The network does not run again for the picture that was seen last.
+        After `keep_tokens`, the network does not run again for the picture that was seen last.
         """
         last = self._last_tokens
         if last is not None and np.array_equal(last[0], picture):
             return last[1]
-        tokens = self.scores(picture[None]).tokens
+        tokens = replace(self._scorer, with_tokens=True)(picture[None], (), examine=False).tokens
         return None if tokens is None else tokens[0]
+
+    def keep_tokens(self) -> None:
+        """From now on, `see` also computes what `tokens` gives. Its answers stay the same."""
+        self._scorer = replace(self._scorer, with_tokens=True)
 
     def gains(self, *, gates: bool | None = None) -> dict[str, Floats]:
         """What each cue multiplies the gated channels by. Empty without `gates`: by default, if `see` uses none."""
@@ -155,9 +159,8 @@ class Perception:
 
     def _look(self, picture: Picture, cues: Sequence[str]) -> Scores:
         scores = self.scores(picture[None], cues, gates=self._gates)
-        if scores.tokens is None:
-            return scores
-        self._last_tokens = picture.copy(), scores.tokens[0]  # a camera may fill the same array again
+        if scores.tokens is not None:
+            self._last_tokens = picture.copy(), scores.tokens[0]  # a camera may fill the same array again
         return replace(scores, tokens=None)
 
     def _cued_percept(self, decisions: Decisions, at: tuple[int, int], cue: str) -> Percept:
@@ -194,10 +197,12 @@ def _open_network(folder: Path, card: Card, runtime: Runtime, threads: int | Non
 
         return OnnxNetwork(folder, threads, device)
     require_extra("train", "torch")
-    from exgate.perception.networks.cued import load_gated
+    from exgate.perception.networks.cued import CuedNetwork
+    from exgate.perception.networks.loading import load_gated
     from exgate.perception.runtime.torch_network import TorchNetwork, choose_device
 
-    return TorchNetwork(load_gated(folder, card), choose_device(device))
+    network = CuedNetwork(load_gated(folder, card), merge_tokens=card.network.merge_tokens)
+    return TorchNetwork(network, choose_device(device))
 
 
 def _open_scorer(folder: Path, card: Card, network: Network) -> Scorer:
@@ -209,4 +214,4 @@ def _open_scorer(folder: Path, card: Card, network: Network) -> Scorer:
         raise InputError(f"cannot read the gates ({error}). Restore the file or fit again.", where) from None
     if gain.shape != shift.shape or gain.shape[:-1] != (len(card.categories),):
         raise InputError("these gates are not those of the model's categories. Restore the file or fit again.", where)
-    return Scorer(network, list(card.categories), gain, shift)
+    return Scorer(network, list(card.categories), gain, shift, one_by_one=card.network.int8)

@@ -6,7 +6,6 @@ import torch
 
 from exgate.errors import InputError
 from exgate.perception.data.pictures import Picture
-from exgate.perception.gates import Gated
 from exgate.perception.networks.cued import CuedNetwork
 from exgate.perception.runtime.signals import Floats
 
@@ -22,12 +21,12 @@ def choose_device(name: str | None) -> torch.device:
 
 
 class TorchNetwork:
-    def __init__(self, gated: Gated, device: torch.device) -> None:
-        self._network = CuedNetwork(gated).to(device).eval()
+    def __init__(self, network: CuedNetwork, device: torch.device) -> None:
+        self._network = network.to(device).eval()
         self._device = device
         self._lock = Lock()
 
-    def __call__(self, pictures: Picture, gain: Floats, shift: Floats) -> list[Floats]:
+    def __call__(self, pictures: Picture, gain: Floats, shift: Floats, with_tokens: bool) -> list[Floats]:
         with self._lock, torch.inference_mode():
-            inputs = (torch.tensor(array, device=self._device) for array in (pictures, gain, shift))
+            inputs = (torch.tensor(array, device=self._device) for array in (pictures, gain, shift, int(with_tokens)))
             return [output.cpu().numpy() for output in self._network(*inputs)]

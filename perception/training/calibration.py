@@ -6,18 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from exgate.perception.runtime.card import RATES, Attention, Calibration, Detector, Familiarity, Logistic
-from exgate.perception.runtime.decision import log_odds, presence_odds, thresholds_at
-from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, Signals, cued_signals, uncued_signals
+from exgate.perception.runtime.decision import log_odds, presence_odds, threshold_at, thresholds_at
+from exgate.perception.runtime.signals import (
+    NEVER,
+    Flags,
+    Floats,
+    Scores,
+    Signals,
+    class_signals,
+    cued_signals,
+    uncued_signals,
+)
 from exgate.perception.training.recipe import Recipe
 
 GATE_SHARES = (0.25, 0.5, 0.75, 1.0)
 PRIOR = 0.3  # the pull of each standardised weight towards 0, in trials
 OFFSET_PRIOR = 4.0  # one over the variance of the categories' offsets
 FEWEST_WINS = 8
-STRANGERS = 0.05  # by default
+STRANGERS = (0.05, 0.06, 0.07, 0.08)  # the default is the first that lets enough known objects through
+ENOUGH_KNOWN = 0.85
+MOST_CLEAN_LOSS = 0.003
+SOFTNESS = 0.25  # logits
 
 
 @dataclass(frozen=True)
@@ -42,23 +54,27 @@ class Trials:
         """(pictures, categories): whether the guess is in the picture."""
         return np.take_along_axis(self.contents, signals.guess, 1)
 
+    def clean_objects(self) -> Flags:
+        """(pictures, classes): the class of each picture that is not overlaid."""
+        return self.contents & ~self.overlaid[:, None]
+
     def kinds(self) -> list[Flags]:
         """(pictures, 1) for the clean pictures, and for the overlaid ones if there are any."""
         return [kind[:, None] for kind in (~self.overlaid, self.overlaid) if kind.any()]
 
 
 def calibrate(
-    trials: Trials, members: Flags, recipe: Recipe, background: int | None, familiarity: Familiarity | None = None
+    trials: Trials, members: Flags, recipe: Recipe, background: int | None, familiarity: Familiarity
 ) -> Calibration:
-    """members: (categories, classes). Without a `familiarity`, the features must owe nothing to the classes."""
+    """members: (categories, classes)."""
     everything = replace(trials, asked=np.ones_like(trials.asked))
     unfamiliar = leaving_classes_out(everything, background)
     masked = _detector(everything, unfamiliar, members, "masked")
     top = uncued_signals(trials.scores)
     return Calibration(
         false_alarms=recipe.false_alarms,
-        strangers=recipe.strangers or STRANGERS,
-        familiarity=familiarity or _by_likeness(trials, unfamiliar),
+        strangers=recipe.strangers or _usual_strangers(trials, familiarity),
+        familiarity=familiarity,
         uncued=fit_logistic(top.naming, trials.contents[np.arange(len(top.guess)), top.guess]),
         masked=masked,
         none=_detector(everything, unfamiliar, members, "none"),
@@ -68,17 +84,10 @@ def calibrate(
     )
 
 
-def _by_likeness(trials: Trials, unfamiliar: Trials) -> Familiarity:
-    """A frozen backbone with one class's mean taken away is exactly a model that was never trained on that class.
-
-    A few classes that are far apart say little of the strangers between them, so the bar for a low rate is at least
-    halfway from a left-out object to a known one.
-    """
-    left_out = uncued_signals(unfamiliar.scores).naming["likeness"]
-    known = trials.scores.likeness[trials.contents & ~trials.overlaid[:, None]]
-    halfway = (np.median(left_out) + np.median(known)) / 2
-    bars = np.maximum(exceeded_at_rates(left_out, floor=-1), np.where(np.array(RATES) <= 0.1, halfway, -1))
-    return Familiarity(weighing=Logistic(weights={"likeness": 1}), bars=tuple(bars.tolist()))
+def _usual_strangers(trials: Trials, familiarity: Familiarity) -> float:
+    known = log_odds(familiarity.weighing, class_signals(trials.scores))[trials.clean_objects()]
+    enough = (rate for rate in STRANGERS if (known > threshold_at(rate, familiarity.bars)).mean() >= ENOUGH_KNOWN)
+    return next(enough, STRANGERS[-1])
 
 
 def leaving_classes_out(trials: Trials, background: int | None) -> Trials:
@@ -144,7 +153,11 @@ def _as_far_as_gates_help(
     """Gates name the class, and detect the category, only where that beats masking. Each is decided by itself."""
     targets = trials.present(members)
     right = {share: trials.right(cued_signals(trials.scores, members, "gated", share)) for share in (0.0, *GATE_SHARES)}
-    helpful = [share for share in GATE_SHARES if helps(right[share], right[0.0], targets, trials.kinds())]
+    helpful = [
+        share
+        for share in GATE_SHARES
+        if helps(right[share], right[0.0], targets, trials.kinds()[1:]) and _spares_clean(trials, members, share)
+    ]
     share = max(helpful, key=lambda share: right[share][targets].sum(), default=0.0)
     gated = _detector(trials, unfamiliar, members, "gated", share)
 
@@ -155,6 +168,22 @@ def _as_far_as_gates_help(
     if helps(hits(gated), hits(masked), targets, trials.kinds()):
         return gated
     return masked.model_copy(update={"gate_share": share, "naming": gated.naming}) if share else masked
+
+
+def _spares_clean(trials: Trials, members: Flags, share: float) -> bool:
+    """Whether clean pictures lose no more than a trifle, with a standard error to spare.
+
+    A picture counts by how clearly it is right. A plain count would hang on the few that chance tips over.
+    """
+    pictures, cues = np.nonzero(trials.present(members) & ~trials.overlaid[:, None])
+    uncued, gated = trials.scores.uncued[pictures], trials.scores.gated[pictures, cues]
+
+    def rightness(scores: Floats) -> Floats:
+        chances = softmax(np.where(members[cues], scores / SOFTNESS, -np.inf), axis=1)
+        return np.asarray(chances * trials.contents[pictures]).sum(1)  # type: ignore[no-any-return]
+
+    change = rightness((1 - share) * uncued + share * gated) - rightness(uncued)
+    return bool(change.mean() - change.std() / np.sqrt(len(change)) >= -MOST_CLEAN_LOSS)
 
 
 def helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:

@@ -23,6 +23,10 @@ class Examples:
     def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> "Examples":
         return Examples(self.pictures[rows], self.contents[rows])
 
+    def spread(self, count: int) -> "Examples":
+        """At most `count` pictures, evenly spaced."""
+        return self[np.linspace(0, len(self) - 1, min(count, len(self)), dtype=np.intp)]
+
     def at_most(self, count: int) -> "Examples":
         """The first `count` pictures of each class. Each must show one."""
         return self[(self.contents.cumsum(0) * self.contents).sum(1) <= count]

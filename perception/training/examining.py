@@ -1,6 +1,5 @@
 """Gives a model an examiner: trains it on pictures of other things, and sets its bar on kinds that it has not met."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,21 +14,21 @@ from exgate.errors import InputError
 from exgate.perception.data.datasets import Dataset, some
 from exgate.perception.data.pictures import Picture
 from exgate.perception.data.splits import Split
-from exgate.perception.networks.classifier import Classifier
 from exgate.perception.networks.examiner import Examiner
 from exgate.perception.runtime.card import Familiarity
 from exgate.perception.runtime.decision import log_odds
 from exgate.perception.runtime.folder import EXAMINER_FILE
 from exgate.perception.runtime.onnx_network import OnnxExaminer
+from exgate.perception.runtime.scorer import Scorer
 from exgate.perception.runtime.signals import NEVER, Flags, class_signals
 from exgate.perception.training.calibration import exceeded_at_rates, fit_logistic
 from exgate.perception.training.clutter import Examples, cluttered
 from exgate.perception.training.export import check_agreement, export_graph
-from exgate.perception.training.familiarity import top_signals, uncued_scores
+from exgate.perception.training.familiarity import top_signals
 from exgate.perception.training.loop import Trainer
 from exgate.perception.training.recipe import Recipe
 
-PASSES = 90_000  # pictures
+PASSES = 120_000  # pictures
 MOST_EPOCHS = 10
 BATCH = 64
 OTHERS_SHARE = 0.45  # of each batch
@@ -76,7 +75,7 @@ def train_examiner(
         knowing = functional.binary_cross_entropy_with_logits(odds, (labels < classes).float())
         return functional.cross_entropy(scores, labels) + knowing
 
-    groups = [{"params": examiner.tuned.parameters(), "lr": 3e-3}, {"params": examiner.head.parameters(), "lr": 1e-2}]
+    groups = [{"params": examiner.tuned.parameters(), "lr": 1e-3}, {"params": examiner.head.parameters(), "lr": 3e-3}]
     steps = max(1, min(PASSES, MOST_EPOCHS * len(known)) // BATCH)
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01)
     trainer.run("examiner", examiner, [optimiser], loss, examples=len(known), batch=BATCH - strange, steps=steps)
@@ -109,12 +108,10 @@ def _pack_weights(path: Path) -> None:
     onnx.save(model, path)
 
 
-def examined_familiarity(
-    classifier: Classifier, examiner: OnnxExaminer, known: Picture, strangers: Picture, objects: Flags
-) -> Familiarity:
+def examined_familiarity(scorer: Scorer, known: Picture, strangers: Picture, objects: Flags) -> Familiarity:
     """Weighs both networks' opinions. Neither has been trained on `known`, or on the classes of `strangers`."""
     pictures = np.concatenate([known, strangers])
-    scores = replace(uncued_scores(classifier, pictures), examined=examiner(pictures))
+    scores = scorer(pictures, ())
     is_known = np.arange(len(pictures)) < len(known)
     weighing = fit_logistic(top_signals(scores, objects), is_known, balanced=True)
     most_tempting = np.where(objects, log_odds(weighing, class_signals(scores)), NEVER).max(1)

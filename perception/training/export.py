@@ -1,50 +1,52 @@
-"""Writes a model folder."""
+"""Writes networks as ONNX graphs, and a gated model's weights."""
 
 import warnings
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
-from safetensors.numpy import save_file
-from safetensors.torch import save_model
 
 from exgate.errors import RunError
 from exgate.perception.data.pictures import Picture
 from exgate.perception.gates import Gated
 from exgate.perception.networks.cued import CuedNetwork
-from exgate.perception.runtime.card import Card
-from exgate.perception.runtime.folder import CARD_FILE, GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
+from exgate.perception.runtime.folder import GATES_FILE, GRAPH_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxNetwork
 from exgate.perception.runtime.signals import Floats
+from exgate.perception.training.saving import write_weights
 
-OPSET = 18
+OPSET = 20
 TOLERANCE = 0.01  # between the two runtimes' logits
 
 
 @torch.no_grad()
-def write_model(folder: Path, gated: Gated, card: Card, samples: Picture) -> None:
-    """`samples`, three prepared pictures, show that the graph gives the network's answers."""
-    network = CuedNetwork(gated).cpu().to(memory_format=torch.contiguous_format).eval()
-    gain, shift = gated.setting(list(card.categories))
-    save_model(gated, str(folder / WEIGHTS_FILE))
-    save_file({"gain": gain.numpy(), "shift": shift.numpy()}, folder / GATES_FILE)
-    (folder / CARD_FILE).write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    for name in (WEIGHTS_FILE, GATES_FILE):  # safetensors leaves its files readable by their owner alone
-        (folder / name).chmod((folder / CARD_FILE).stat().st_mode)
+def write_gated(folder: Path, gated: Gated) -> None:
+    gain, shift = gated.setting(list(gated.categories))
+    write_weights(folder / WEIGHTS_FILE, gated.state_dict())
+    write_weights(folder / GATES_FILE, {"gain": gain, "shift": shift})
 
-    pictures = torch.tensor(samples)
-    expected, _, *tokens = network(pictures, gain[-1:], shift[-1:])
+
+def write_graph(folder: Path, network: CuedNetwork, samples: Picture) -> None:
+    """`samples` are three prepared pictures."""
+    gain, shift = network.gated.setting([None] * 3)
+    inputs = {"pictures": torch.tensor(samples[:2]), "gain": gain, "shift": shift, "with_tokens": torch.tensor(1)}
     outputs = {name: {0: "settings", 1: "pictures"} for name in ("scores", "likeness")}
-    outputs |= {"tokens": {1: "pictures"}} if tokens else {}
-    export_graph(
-        network,
-        {"pictures": pictures[:2], "gain": gain[[0, 0, -1]], "shift": shift[[0, 0, -1]]},
-        list(outputs),
-        {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}} | outputs,
-        folder,
-    )
-    actual = OnnxNetwork(folder, torch.get_num_threads(), "cpu")(samples, gain[-1:].numpy(), shift[-1:].numpy())[0]
-    check_agreement(actual, expected.numpy())
+    outputs |= {"tokens": {1: "pictures", 2: "tokens"}} if network.has_tokens else {}
+    free_axes = {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}} | outputs
+    export_graph(network, inputs, list(outputs), free_axes, folder)
+    if network.has_tokens:  # an input that has an initializer may be left out
+        model = onnx.load(folder / GRAPH_FILE)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(0), "with_tokens"))
+        onnx.save(model, folder / GRAPH_FILE)
+
+
+def check_graph(folder: Path, network: CuedNetwork, samples: Picture) -> None:
+    """That the graph gives the network's answers, also for other numbers of pictures and settings."""
+    gain, shift = network.gated.setting(list(network.gated.categories)[-1:])
+    expected = network(torch.tensor(samples), gain, shift, torch.tensor(0))[0]
+    graph = OnnxNetwork(folder, torch.get_num_threads(), "cpu")
+    check_agreement(graph(samples, gain.numpy(), shift.numpy())[0], expected.numpy())
 
 
 def export_graph(

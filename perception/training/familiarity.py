@@ -6,7 +6,7 @@ import torch
 from exgate.perception.data.pictures import Picture
 from exgate.perception.networks.classifier import Classifier
 from exgate.perception.runtime.signals import NEVER, Flags, Floats, Scores, class_signals
-from exgate.perception.training.staged import batch_size
+from exgate.perception.training.frozen import batch_size
 
 
 @torch.no_grad()

@@ -13,21 +13,27 @@ from exgate.perception.training.losses import uncued_loss
 BATCH = 256
 FEWEST_STEPS = 300
 START_SHARPNESS = 12.0  # logits for a cosine of 1
+UNSEEN_CLASSES = 2
 
 
 @torch.no_grad()
-def set_prototypes(readout: Readout, features: Tensor, contents: Tensor) -> None:
-    """features: (n, features) of clean pictures. contents: (n, classes)."""
+def set_prototypes(readout: Readout, features: Tensor, contents: Tensor, *, centred: bool = False) -> None:
+    """features: (n, features) of clean pictures. contents: (n, classes).
+
+    centred: leave out what all the classes share, such as the camera's blur, which strangers would share too.
+    """
     features = functional.normalize(features)
     means = contents.T @ features / contents.sum(0)[:, None]
     residuals = features - contents @ means
     variances, axes = torch.linalg.eigh(residuals.T @ residuals / len(residuals))
     # Few pictures understate the smallest variances, so the mean variance is added to each.
     readout.whitening.copy_(axes / (variances.clamp(min=0) + variances.mean() + 1e-9).sqrt())
-    prototypes = readout.direction(means)
+    # About their very mean, a few classes would be each other's opposites, and every stranger like one of them.
+    readout.origin.copy_(centred * means.sum(0) / (len(means) + UNSEEN_CLASSES))
+    prototypes = functional.normalize((means - readout.origin) @ readout.whitening)
     # A varied class matches even its own mean loosely, so its cosines count for more.
     tightness = (readout.direction(features) @ prototypes.T * contents).sum(0) / contents.sum(0)
-    readout.prototypes.copy_(prototypes / tightness.clamp(min=0.1).sqrt()[:, None])
+    readout.prototypes = prototypes / tightness.clamp(min=0.1).sqrt()[:, None]
 
 
 def train_readout(readout: Readout, features: Tensor, contents: Tensor, members: Tensor, trainer: Trainer) -> None:

@@ -32,6 +32,12 @@ class Recipe(Choices):
     """Passes over the pictures, for the small CNN. Other backbones stay frozen."""
     widths: tuple[Annotated[int, Field(ge=4, le=1024)], ...] | None = Field(default=None, min_length=2, max_length=6)
     """The channels of each stage of the small CNN."""
+    per_class: int | None = Field(default=None, gt=0)
+    """The most pictures of each class to train on."""
+    int8: bool = True
+    """Whether a frozen backbone's linear layers may multiply in 8 bits, if held-out pictures show no loss."""
+    merge_tokens: bool = True
+    """Whether a transformer's gated blocks run on half as many tokens under a cue."""
     clutter: float | None = Field(default=None, ge=0, le=1)
     """The share of training pictures that are overlaid with a second one."""
     flip: bool = True

@@ -3,46 +3,54 @@
 from typing import Any
 
 import numpy as np
-import torch
 
 from exgate.perception.runtime.card import Card
 from exgate.perception.runtime.decision import Decider
-from exgate.perception.runtime.onnx_network import OnnxExaminer
-from exgate.perception.runtime.signals import Flags, Scores, cued_signals, uncued_signals
+from exgate.perception.runtime.scorer import Scorer
+from exgate.perception.runtime.signals import Flags, Floats, Scores, cued_signals, uncued_signals
 from exgate.perception.training.calibration import Trials
 from exgate.perception.training.clutter import Examples, cluttered
+from exgate.perception.training.frozen import batch_size, on_every_core
 from exgate.perception.training.recipe import Recipe
-from exgate.perception.training.staged import Staged
+from exgate.perception.training.workspace import Workspace
 
 FEWEST_OVERLAID = 250
 ABSENT_CUES = 1  # a picture
 
 
-def hold_trials(
-    staged: Staged, clean: Examples, members: Flags, recipe: Recipe, examiner: OnnxExaminer | None
-) -> Trials:
-    """Each picture as it is and, where the recipe has clutter, at least once overlaid with another."""
-    random, gates = np.random.default_rng([recipe.seed, 2]), recipe.gates
-    shown = clean
-    if recipe.clutter:
-        count = max(len(clean), min(FEWEST_OVERLAID, 4 * len(clean))) if gates else len(clean)
-        blends = cluttered(clean, np.arange(count) % len(clean), random, overlaid=1, flip=False)
-        shown = Examples(*(np.concatenate([vars(clean)[part], vars(blends)[part]]) for part in vars(clean)))
-    contents = shown.contents > 0
-    present = contents @ members.T
-    ranks = (random.random(present.shape) + present).argsort(1).argsort(1)
-    asked = present | (ranks < ABSENT_CUES) if gates else np.zeros_like(present)
+def with_overlays(clean: Examples, recipe: Recipe) -> Examples:
+    """Each picture as it is and then, where the recipe has clutter, at least once overlaid with another."""
+    if not recipe.clutter:
+        return clean
+    count = max(len(clean), min(FEWEST_OVERLAID, 4 * len(clean))) if recipe.gates else len(clean)
+    random = np.random.default_rng([recipe.seed, 2])
+    blends = cluttered(clean, np.arange(count) % len(clean), random, overlaid=1, flip=False)
+    return Examples(*(np.concatenate([vars(clean)[part], vars(blends)[part]]) for part in vars(clean)))
 
-    below = staged.below("validation", len(shown), lambda rows: shown.pictures[rows])
-    rows, cues = np.nonzero(np.column_stack([np.ones(len(shown), bool), asked]))
-    weights = torch.eye(len(members) + 1)[:, 1:]  # the first row is no cue
-    readings = staged.above("trials", below, rows, weights[cues])
-    uncued, likeness = readings[cues == 0].swapaxes(0, 1)
-    gated = uncued[:, None].repeat(len(members), axis=1)
-    gated[asked] = readings[cues > 0, 0]
-    examined = examiner(shown.pictures) if examiner else None
-    scores = Scores(tuple(staged.gated.categories), uncued, likeness, gated, examined=examined)
-    return Trials(scores, contents, np.arange(len(shown)) >= len(clean), asked)
+
+def hold_trials(
+    scorer: Scorer, shown: Examples, clean: int, members: Flags, recipe: Recipe, workspace: Workspace
+) -> Trials:
+    """The first `clean` pictures are not overlaid. `scorer` runs the saved graph, so the thresholds are its own."""
+    contents, cues = shown.contents > 0, np.array(scorer.categories)
+    present = contents @ members.T
+    ranks = (np.random.default_rng([recipe.seed, 6]).random(present.shape) + present).argsort(1).argsort(1)
+    asked = present | (ranks < ABSENT_CUES) if recipe.gates else np.zeros_like(present)
+
+    def read(row: int) -> Floats:
+        """(2 + categories, classes): the likeness, the uncued scores, and those under each cue that is asked."""
+        scores = scorer(shown.pictures[row : row + 1], cues[asked[row]].tolist(), examine=False)
+        gated = scores.uncued.repeat(len(cues), axis=0)
+        gated[asked[row]] = scores.gated[0]
+        return np.concatenate([scores.likeness, scores.uncued, gated])
+
+    def read_all(rows: slice) -> Floats:
+        return on_every_core(lambda row: read(rows.start + row), rows.stop - rows.start)
+
+    readings = np.array(workspace.array("trials", len(shown), batch_size(shown.pictures.shape[1]), read_all))
+    examined = scorer.examiner(shown.pictures) if scorer.examiner else None
+    scores = Scores(tuple(scorer.categories), readings[:, 1], readings[:, 0], readings[:, 2:], examined=examined)
+    return Trials(scores, contents, np.arange(len(shown)) >= clean, asked)
 
 
 def summarise(card: Card, trials: Trials) -> dict[str, Any]:

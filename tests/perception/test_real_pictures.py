@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from benchmarks.perception.examiner import kept_for_the_test
+from benchmarks.perception.cifar10 import kept_for_the_test
 from exgate.perception import Perception, Recipe, fit
 from exgate.perception.data.datasets import Dataset, load_dataset
 from exgate.perception.data.splits import Split
@@ -37,7 +37,7 @@ def test_an_examiner_learns_from_other_things_and_stays_with_its_model(data, tmp
     )
     pictures, recipe = write_folders(tmp_path / "pictures", 40), Recipe(**QUICK | {"epochs": 8}, gates=False)
     fit(pictures, tmp_path / "model", recipe, others=others)
-    assert (tmp_path / "model" / "examiner.onnx").stat().st_size < 1_000_000
+    assert (tmp_path / "model" / "examiner.onnx").stat().st_size < 4_000_000
 
     eyes, random = Perception.load(tmp_path / "model", runtime="torch"), np.random.default_rng(5)
     discs = eyes.see_many([draw("red", random) for _ in range(20)], "warm")

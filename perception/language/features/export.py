@@ -3,6 +3,7 @@
 import shutil
 import zlib
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from torch.nn import functional
 from exgate.perception.data.resampling import resampled
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.language.cards import Encoding, Recipe
-from exgate.perception.language.features.borrowing import borrow_weights, quantise
+from exgate.perception.language.features.borrowing import borrow_weights
 from exgate.perception.language.features.encoder import (
     BACKBONE_GRAPH_FILE,
     BACKBONE_WEIGHTS_FILE,
@@ -23,9 +24,8 @@ from exgate.perception.language.features.encoder import (
     fetch_weights,
 )
 from exgate.perception.networks.backbones import Backbone, open_backbone
+from exgate.perception.networks.int8 import LEAST_COSINE, in_int8, wide_layers
 from exgate.perception.training.export import check_agreement, export_graph
-
-LEAST_COSINE = 0.97  # between a token in int8 and the exact one, on average
 
 
 class Tokens(nn.Module):
@@ -55,14 +55,15 @@ def write_encoder(folder: Path, recipe: Recipe, samples: Sequence[PictureFile], 
     exact, checksum = network(torch.tensor(pictures)), zlib.crc32(weights.read_bytes())
 
     def written(*, int8: bool) -> tuple[Encoder, Tensor]:
-        export_graph(network, {"picture": torch.tensor(pictures[:1])}, ["tokens"], {}, folder, graph.name, fold=False)
-        int8 = int8 and quantise(graph)
+        with in_int8(network, packed=False) if int8 else nullcontext():
+            picture = {"picture": torch.tensor(pictures[:1])}
+            export_graph(network, picture, ["tokens"], {}, folder, graph.name, fold=False)
         borrow_weights(graph, weights, BACKBONE_WEIGHTS_FILE)
         encoding = Encoding(backbone=recipe.backbone, checksum=checksum, side=backbone.side, int8=int8)
         encoder = Encoder(folder, encoding, torch.get_num_threads(), device)
         return encoder, torch.tensor(np.stack([encoder.tokens(picture) for picture in pictures]))
 
-    encoder, tokens = written(int8=recipe.int8)
+    encoder, tokens = written(int8=recipe.int8 and bool(wide_layers(network)))
     if encoder.encoding.int8 and functional.cosine_similarity(tokens, exact, dim=2).mean() < LEAST_COSINE:
         encoder, tokens = written(int8=False)
     if not encoder.encoding.int8:

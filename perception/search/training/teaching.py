@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from exgate.errors import InputError
 from exgate.perception.data.datasets import Dataset, some
 from exgate.perception.data.splits import Split
-from exgate.perception.networks.cued import load_backbone
+from exgate.perception.networks.loading import load_backbone
 from exgate.perception.runtime.card import Card, read_card
 from exgate.perception.runtime.folder import (
     CARD_FILE,

@@ -13,6 +13,7 @@ from exgate.perception.language import Answerer, Captioner, Language, fit_captio
 from exgate.perception.language.cards import CaptionRecipe
 from exgate.perception.language.features import encoder
 from exgate.perception.language.features.encoder import Encoder
+from exgate.perception.runtime.onnx_network import OnnxNetwork
 from tests.perception.language.squares import PAIRS, picture
 from tests.perception.shapes import write_folders
 
@@ -92,10 +93,11 @@ def test_eyes_on_the_same_backbone_lend_their_pass(data, captioner, small, tmp_p
     card["network"]["backbone"] = small["backbone"]  # as for a name on the hub, which both cards hold in full
     path.write_text(json.dumps(card))
     eyes, frame = perception.Perception.load(tmp_path / "eyes"), picture("red", "blue")
+    language = Language(captioner, eyes=eyes)
     eyes.see(frame, "warm")
-    monkeypatch.setattr(eyes, "scores", None)
+    monkeypatch.setattr(OnnxNetwork, "__call__", None)
     monkeypatch.setattr(Encoder, "tokens", None)
-    assert Language(captioner, eyes=eyes).describe(frame).text == "a red square beside a blue one"
+    assert language.describe(frame).text == "a red square beside a blue one"
 
 
 def test_a_model_without_its_backbone_fetches_it_and_checks_it(captioner, tmp_path, monkeypatch):

@@ -47,6 +47,7 @@ def test_a_model_on_a_backbone_from_a_folder_no_longer_needs_that_folder(write, 
     maps = open_backbone(str(tmp_path / "gone"), 32)
     normalised = (torch.tensor(frames[:1]) / 255 - torch.tensor(maps.mean)) / torch.tensor(maps.std)
     tokens = maps.network.maps(normalised.permute(0, 3, 1, 2))[0].detach()
+    onnx.keep_tokens()
     onnx.see(frames[0], "warm")
     assert onnx.tokens(frames[0]) is onnx.tokens(frames[0].copy())  # remembered, so the network did not run again
     assert not np.allclose(onnx.tokens(frames[1]), tokens, atol=1e-3)

@@ -6,6 +6,7 @@ from exgate.perception.runtime.card import Card, Network
 from exgate.perception.runtime.decision import Decider
 from exgate.perception.runtime.signals import Scores
 from exgate.perception.training.calibration import Trials, calibrate
+from exgate.perception.training.likeness import by_likeness
 
 CATEGORIES = {"x": tuple("abc"), "y": tuple("def")}
 MEMBERS = np.eye(2, dtype=bool).repeat(3, axis=1)
@@ -25,7 +26,9 @@ def simulated(seed, gates=(0, 0), count=4000):
 
 def card_for(trials):
     network = Network(backbone="", design={}, gate_kind="gain", gate_layers=())
-    calibration = calibrate(trials, MEMBERS, Recipe(), None)
+    likeness = trials.scores.likeness
+    familiarity = by_likeness(np.where(trials.contents, -1, likeness).max(1), likeness[trials.contents])
+    calibration = calibrate(trials, MEMBERS, Recipe(), None, familiarity)
     return Card(classes=tuple("abcdef"), categories=CATEGORIES, side=8, network=network, calibration=calibration)
 
 

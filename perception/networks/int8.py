@@ -1,0 +1,112 @@
+"""Swaps a network's linear layers for ones that ONNX Runtime multiplies in 8 bits, for the length of an export."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Span = tuple[float, float]
+"""The least and the greatest input that a layer meets."""
+
+LARGEST_LEVEL = 63  # 7 bits, since AVX2 adds pairs of 8-bit products in 16 bits and would saturate
+NARROWEST = 64  # inputs of a layer that gains from int8
+HEADROOM = 1.25  # beyond a measured span: a transformer's few largest activations matter most, and must not clip
+LEAST_COSINE = 0.97  # between features in int8 and the exact ones, on average
+
+
+class Int8Linear(nn.Module):
+    """Each output has its own scale of weights. The inputs share one: that of `span`, or else each call's own.
+
+    Unless `packed`, the rounding of the weights is itself part of the graph, which then holds them as they were.
+    """
+
+    def __init__(self, linear: nn.Linear, span: Span | None, *, packed: bool) -> None:
+        super().__init__()
+        self.weight, self.span = linear.weight, span
+        self.bias = linear.weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
+        self.packed = packed
+        for name, value in zip(("levels", "scale"), _rounded(linear.weight.detach()), strict=True) if packed else ():
+            self.register_buffer(name, value)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        levels, scale = (self.levels, self.scale) if self.packed else _rounded(self.weight)
+        outputs: Tensor = _Product.apply(inputs, levels, scale, self.bias, self.span)  # type: ignore[no-untyped-call]
+        return outputs
+
+
+def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """weight: (outputs, inputs) -> (inputs, outputs) int8 levels, and the (outputs,) size of a level."""
+    scale = weight.abs().amax(1).clamp(min=1e-12) / LARGEST_LEVEL
+    return (weight / scale[:, None]).round().to(torch.int8).t().contiguous(), scale
+
+
+class _Product(torch.autograd.Function):
+    """Only the exported graph rounds the inputs."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, levels: Tensor, scale: Tensor, bias: Tensor, span: Span | None) -> Tensor:
+        return functional.linear(inputs, (levels * scale).T, bias)
+
+    @staticmethod
+    def symbolic(graph: Any, inputs: Any, levels: Any, scale: Any, bias: Any, span: Span | None) -> Any:
+        def constant(value: float, dtype: torch.dtype) -> Any:
+            return graph.op("Constant", value_t=torch.tensor(value, dtype=dtype))
+
+        centred = constant(0, torch.int8)
+        if span is None:
+            product = graph.op("com.microsoft::DynamicQuantizeMatMul", inputs, levels, scale, centred, bias)
+        else:
+            low, high = HEADROOM * min(span[0], 0), HEADROOM * max(span[1], 1e-6)
+            size = (high - low) / 255
+            step, zero = constant(size, torch.float32), constant(round(-low / size), torch.uint8)
+            rounded = graph.op("QuantizeLinear", inputs, step, zero)
+            product = graph.op("com.microsoft::MatMulIntegerToFloat", rounded, levels, step, scale, zero, centred, bias)
+        sizes = inputs.type().varyingSizes()
+        return product.setType(
+            inputs.type().with_sizes([*sizes[:-1], bias.type().sizes()[0]]) if sizes else inputs.type()
+        )
+
+
+def wide_layers(network: nn.Module) -> dict[str, nn.Linear]:
+    """The layers that `in_int8` swaps."""
+    linear = {name: layer for name, layer in network.named_modules() if type(layer) is nn.Linear}
+    return {name: layer for name, layer in linear.items() if layer.in_features >= NARROWEST}
+
+
+@contextmanager
+def in_int8(
+    network: nn.Module, spans: Mapping[str, Span] = MappingProxyType({}), *, packed: bool = True
+) -> Iterator[None]:
+    """A layer with no span scales each call by its own inputs, so pictures in one batch would change each other."""
+    with ExitStack() as undo:
+        for name, layer in wide_layers(network).items():
+            undo.callback(network.set_submodule, name, layer)
+            network.set_submodule(name, Int8Linear(layer, spans.get(name), packed=packed))
+        for module in network.modules():
+            if isinstance(module, nn.GELU):  # its error is far below that of the rounding
+                undo.callback(setattr, module, "approximate", module.approximate)
+                module.approximate = "tanh"
+            if getattr(module, "fused_attn", False):  # timm's plain attention exports to fewer operators
+                undo.callback(setattr, module, "fused_attn", True)
+                vars(module)["fused_attn"] = False
+        yield
+
+
+@contextmanager
+def measuring_spans(network: nn.Module) -> Iterator[dict[str, Span]]:
+    """Gives the spans of the wide layers that run within it."""
+    spans: dict[str, Span] = {}
+
+    def widen(name: str, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        low, high = spans.get(name, (0.0, 0.0))
+        spans[name] = min(low, float(inputs[0].min())), max(high, float(inputs[0].max()))
+
+    with ExitStack() as hooks:
+        for name, layer in wide_layers(network).items():
+            hooks.enter_context(layer.register_forward_pre_hook(partial(widen, name)))
+        yield spans
