@@ -1,9 +1,9 @@
 """How the gain from gates changes with the number of categories, on CIFAR-100.
 
-Usage: python -m benchmarks.perception.categories CIFAR100 RESULTS
+Usage: python -m benchmarks.perception.categories CIFAR100 RESULTS [PART...], with the parts small and pretrained.
 
 One small CNN is trained on clean pictures of all 100 classes, and frozen. Each run draws some of the 20 categories,
-and fits a readout and gates for their classes. A last part puts gates on the default backbone, with all 20 categories.
+and fits a readout and gates for their classes. The second part puts gates on the default backbone, with all 20 categories.
 """
 
 import sys
@@ -32,19 +32,21 @@ def run(dataset: Dataset, backbone: Path, count: int, seed: int, folder: Path) -
 
 
 def pretrained(dataset: Dataset, seed: int, folder: Path) -> dict[str, float]:
-    few = replace(dataset, train=dataset.split_validation(20 * len(dataset.classes) / len(dataset.train), seed)[1])
-    return measure(few, Recipe(side=70, seed=seed), {"clean": 2000, "overlaid": 1000}, folder)
+    recipe = Recipe(per_class=20, validation=0.01, seed=seed)
+    return measure(dataset, recipe, {"clean": 1000, "overlaid": 1000}, folder)
 
 
-def main(data: str, results: str) -> None:
+def main(data: str, results: str, *parts: str) -> None:
     dataset, backbone = load_dataset(data), Path(results) / "cifar100-backbone"
-    if not backbone.exists():
-        fit(dataset, backbone, BACKBONE)
-    fewer = dataset.split_validation(PICTURES_A_CLASS * len(dataset.classes) / len(dataset.train))[1]
-    for count in COUNTS:
-        report(f"cifar100-{count}", Path(results), partial(run, replace(dataset, train=fewer), backbone, count))
-    report("cifar100-pretrained", Path(results), partial(pretrained, dataset))
+    if not parts or "small" in parts:
+        if not backbone.exists():
+            fit(dataset, backbone, BACKBONE)
+        fewer = dataset.split_validation(PICTURES_A_CLASS * len(dataset.classes) / len(dataset.train))[1]
+        for count in COUNTS:
+            report(f"cifar100-{count}", Path(results), partial(run, replace(dataset, train=fewer), backbone, count))
+    if not parts or "pretrained" in parts:
+        report("cifar100-pretrained", Path(results), partial(pretrained, dataset))
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) >= 3 else __doc__)
