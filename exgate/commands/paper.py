@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
-from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from exgate.atomic import new_folder
 from exgate.commands.output import JsonOption, print_error, print_json, print_text
 from exgate.commands.progress import progress_bar
 from exgate.errors import require_extra
 
 if TYPE_CHECKING:
     from exgate.perception.paper.table import Row, Table
+
+RUNS = Path("runs")
 
 app = typer.Typer()
 
@@ -46,8 +48,7 @@ def paper(
     from exgate.perception.paper.experiment import run_experiment
     from exgate.perception.paper.figures import FIGURES
 
-    folder = out or _new_folder()
-    check_folder(folder, FIGURES, force=force)
+    check_folder(out or RUNS, FIGURES, force=force or not out)
     settings = PUBLISHED if recipe == "published" else DEFAULT
     settings = replace(
         settings,
@@ -58,6 +59,7 @@ def paper(
     )
     with progress_bar() as progress:
         experiment = run_experiment(dataset, settings, seed, progress)
+    folder = out or new_folder(RUNS / "paper")
     numbers = asdict(experiment.table) | {
         "test_pictures": len(experiment.data.test),
         "gate_parameters": experiment.gate_parameters,
@@ -80,11 +82,6 @@ def paper(
     print_text(f"\n{experiment.gate_parameters} gate parameters. Base weights after gate training: {base}.")
     print_text("Departures from the paper:" + ("".join(f"\n  {line}" for line in departures(settings)) or " none."))
     print_text(f"Figures: {folder}")
-
-
-def _new_folder() -> Path:
-    names = chain(["paper"], (f"paper-{number}" for number in count(2)))
-    return next(folder for name in names if not (folder := Path("runs", name)).exists())
 
 
 def _print_table(table: Table) -> None:

@@ -4,16 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import nll_loss
 
-from exgate.errors import RunError
 from exgate.perception.gates import Gate
 from exgate.perception.paper.inputs import Inputs, Prepared
 from exgate.perception.paper.network import PaperNetwork
 from exgate.perception.paper.recipe import Recipe
-from exgate.perception.training.loop import Progress
+from exgate.perception.training.loop import Progress, Trainer
 
 VALIDATIONS = 30  # in each stage, evenly spaced
 
@@ -55,32 +56,36 @@ class _Stage:
         rate = recipe.gate_learning_rate if self.cued else recipe.learning_rate
         per_epoch = math.ceil(len(self.train) / recipe.batch)
         epochs = max(recipe.gate_epochs, math.ceil(recipe.least_gate_steps / per_epoch)) if self.cued else recipe.epochs
-        steps = epochs * per_epoch
-        batches = (rows for _ in range(epochs) for rows in torch.split(torch.randperm(len(self.train)), recipe.batch))
-        optimiser = torch.optim.RMSprop(self.trained, lr=rate)
-        curve, losses = Curve(self.name), []
-        lowest, best = math.inf, list[Tensor]()
+        curve, losses, best = Curve(self.name), list[float](), list[Tensor]()
 
-        for step, rows in enumerate(batches):
-            optimiser.param_groups[0]["lr"] = rate * (1 - step / steps) if recipe.decay else rate
+        def loss(rows: NDArray[np.intp], random: np.random.Generator) -> Tensor:
             network.dropout.train(not self.cued)
-            loss = self._loss(network, self.train[rows])
-            torch.autograd.backward(loss)
-            optimiser.step()
-            optimiser.zero_grad()
-            losses.append(loss.item())
-            if (step + 1) * VALIDATIONS // steps > step * VALIDATIONS // steps:
-                network.eval()
-                with torch.no_grad():
-                    curve.validation.append(self._loss(network, self.validation).item())
-                curve.train.append(sum(losses) / len(losses))
-                losses.clear()
-                if curve.validation[-1] < lowest:
-                    lowest, best = curve.validation[-1], [parameter.detach().clone() for parameter in self.trained]
-                progress(self.name, step + 1, steps)
+            value = self._loss(network, self.train[torch.from_numpy(rows)])
+            losses.append(value.item())
+            return value
 
-        if not best:
-            raise RunError(f"training '{self.name}' diverged. Lower the learning rate.")
+        @torch.no_grad()
+        def validate(stage: str, done: int, steps: int) -> None:
+            if done * VALIDATIONS // steps == (done - 1) * VALIDATIONS // steps:
+                return
+            value = self._loss(network.eval(), self.validation).item()
+            if not best or value < min(curve.validation):
+                best[:] = [parameter.clone() for parameter in self.trained]
+            curve.validation.append(value)
+            curve.train.append(sum(losses) / len(losses))
+            losses.clear()
+            progress(stage, done, steps)
+
+        Trainer(int(torch.randint(2**62, ())), progress=validate).run(
+            self.name,
+            network,
+            [torch.optim.RMSprop(self.trained, lr=rate)],
+            loss,
+            examples=len(self.train),
+            batch=recipe.batch,
+            steps=epochs * per_epoch,
+            schedule=lambda step, steps: 1 - step / steps if recipe.decay else 1,
+        )
         for parameter, value in zip(self.trained, best, strict=True):
             parameter.detach().copy_(value)
         return curve
