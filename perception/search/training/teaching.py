@@ -96,7 +96,7 @@ class Teaching:
         if self.given:
             backbone = load_backbone(str(self.given), None)
         elif recipe.backbone != SMALL_CNN:
-            backbone = complete(recipe.model_copy(update={"side": None}), self.dataset)[1]
+            *_, backbone = complete(recipe.model_copy(update={"side": None}), self.dataset)
         elif self.supervision == "boxes":
             self._fit_to_windows(scenes, recipe)
             backbone = load_backbone(str(self.model), None)

@@ -10,6 +10,7 @@ from exgate.perception.networks.backbones import build_backbone
 from exgate.perception.search.boxes import points_at
 from exgate.perception.search.composed import compose
 from exgate.perception.search.training.network import Trunk
+from tests.perception.language.squares import write_backbone
 from tests.perception.search.discs import scene
 from tests.perception.shapes import shapes_model
 
@@ -33,6 +34,16 @@ def test_a_new_model_is_fitted_to_the_scenes_with_a_class_for_their_background(m
     assert (eyes.card.background, list(eyes.categories)) == ("background", ["cool", "warm"])
     assert card.context > 0
     assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+def test_a_transformer_gets_a_guide_both_as_a_backbone_and_as_a_saved_model(data, model, tmp_path):
+    boxes, lesson = model.parent / "scenes/boxes.json", Lesson(steps=150, cells=48)
+    recipe = Recipe(backbone=write_backbone(tmp_path / "vit"), side=32, gate_pictures=32)
+    fit_guide(boxes, tmp_path / "new", lesson, recipe=recipe)
+    fit_guide(boxes, tmp_path / "again", lesson, model=tmp_path / "new")
+    for name in ("new", "again"):
+        search = Searcher.load(tmp_path / name, threads=1).search(scene([("red", 96, 64), ("blue", 16, 16)]), "warm")
+        assert points_at(np.array(search.glimpses[0].box), np.array([96, 64, 112, 80]))
 
 
 def test_pictures_of_single_objects_are_composed_into_scenes(tmp_path, tmp_path_factory, exgate):
