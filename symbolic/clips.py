@@ -118,7 +118,7 @@ def _saliences(rules: list[ir.Rule]) -> list[tuple[ir.Rule, bool, int]]:
     derived = [[action.type for action in rule.then if isinstance(action, ir.Derive)] for rule in rules]
     for rule, types in zip(rules, derived, strict=True):
         for name in types:
-            needs.setdefault(name, []).extend(part.type for part in ir.walk(rule.when) if isinstance(part, ir.Pattern))
+            needs.setdefault(name, []).extend(pattern.type for pattern in ir.patterns_among(ir.walk(rule.when)))
     strata = {name: number for number, names in enumerate(components(needs)) for name in names}
     halves = [
         (rule, True, MAX_SALIENCE - min(map(strata.__getitem__, types)))

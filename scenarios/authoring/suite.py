@@ -14,6 +14,7 @@ from exgate.scenarios.authoring.passes import recall, remember
 from exgate.scenarios.authoring.project import File, Project, names_in
 from exgate.scenarios.authoring.workers import in_parallel
 from exgate.symbolic.engine.engine import Engine
+from exgate.symbolic.engine.limits import MAX_FIRINGS_ATTENDED
 from exgate.symbolic.explain.history import History
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.program import Program
@@ -24,7 +25,6 @@ from exgate.symbolic.testing.judging import judge
 from exgate.symbolic.testing.reach import Reach
 from exgate.symbolic.testing.results import Failure, Report, Result
 
-MAX_FIRINGS = 100_000  # in one run of one test, so that a loop fails within a second or two
 LEAST_SHARE = 15  # tests, below which a worker costs more than it saves
 OVERSIZED = 1.4  # times a worker's fair share of all tests
 
@@ -51,14 +51,14 @@ class Suite:
     """
 
     def __init__(
-        self, project: Project, max_firings: int = MAX_FIRINGS, *, remembers: bool = False, workers: int = 1
+        self, project: Project, max_firings: int | None = None, *, remembers: bool = False, workers: int = 1
     ) -> None:
         self.project = project
-        self._max_firings = max_firings
+        self._max_firings = max_firings or MAX_FIRINGS_ATTENDED
         # A plug-in can depend on anything, and can hold what must not be forked.
         self._remembers = remembers and not project.functions
         self._workers = 1 if project.functions else workers
-        self._setting = [max_firings, sorted(project.files)]
+        self._setting = [self._max_firings, sorted(project.files)]
         self._benches: dict[Program, Bench] = {}
 
     def run_test(self, file: File, node: Node) -> Result:

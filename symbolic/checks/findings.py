@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 from exgate.errors import InputError, Location
 
 ERROR = "error"
-CODES = ("unused-variable", "never-fires", "loop", "cross-product", "unknown-name", "may-fail")
 _ALLOWANCE = re.compile(r"#\s*allow:?\s+([\w, -]+)")
 
 
 class Finding(NamedTuple):
-    """`code` is `error` for what stops a file from loading, and otherwise one of CODES."""
+    """`code` is `error` for what stops a file from loading, and otherwise a check's name, such as `loop`."""
 
     code: str
     message: str

@@ -11,7 +11,7 @@ from exgate.symbolic.language.terms import Variable, conjuncts, variables_of
 
 
 def cross_products(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
-    own = [condition for condition in rule.when if isinstance(condition, ir.Pattern)]
+    own = ir.patterns_among(rule.when)
     if rule.broken or len(many := [pattern for pattern in own if _is_many(pattern, survey)]) < 2:
         return
     if set.intersection(*({variable.name for _, variable in variables_in(pattern.slots)} for pattern in many)):

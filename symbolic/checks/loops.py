@@ -7,16 +7,12 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from exgate.symbolic.checks.findings import Finding
-from exgate.symbolic.checks.survey import Survey, constants_of, patterns_in
+from exgate.symbolic.checks.survey import Survey, constants_of
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.cycles import components
 from exgate.symbolic.language.terms import Constant, Operation, Term, Variable, show_term, unconverted, variables_of
 
 _GROWING = ("+", "-", "*", "not", "negate")
-
-
-def _own_patterns(rule: ir.Rule) -> list[ir.Pattern]:
-    return [condition for condition in rule.when if isinstance(condition, ir.Pattern)]
 
 
 def _may_stop(rule: ir.Rule, part: list[ir.Action], survey: Survey) -> bool:
@@ -31,7 +27,7 @@ def self_loops(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
     for action in rule.then if not rule.broken else ():
         if not isinstance(action, ir.Change | ir.Add | ir.Derive):
             continue
-        for pattern in _own_patterns(rule):
+        for pattern in ir.patterns_among(rule.when):
             if pattern.type != action.type or (
                 isinstance(action, ir.Change) and pattern is not ir.pattern_of(action.fact, rule)
             ):
@@ -73,7 +69,7 @@ def _matches_again(
     for name, term in lets.items():
         names |= {name} if any(variable.name in names for variable in variables_of(term)) else set()
     others = [part for part in rule.when if part is not pattern and not isinstance(part, ir.Let)]
-    nested = patterns_in([part for part in others if not isinstance(part, ir.Pattern)])
+    nested = ir.patterns_among(ir.walk(part for part in others if not isinstance(part, ir.Pattern)))
     return names.isdisjoint(ir.mentioned_by(others)) and all(one.type != pattern.type for one in nested)
 
 

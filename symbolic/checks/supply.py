@@ -18,8 +18,8 @@ ALIKE = 0.8  # how near two spellings must be for one to pass as a slip, where a
 def unsupplied(rule: ir.Rule, survey: Survey) -> Iterator[Finding]:
     if not survey.is_whole:
         return
-    acts = any(not isinstance(action, ir.Derive) for action in rule.then)
-    if acts and rule.module not in survey.focused and (survey.around.is_closed or len(survey.focused) > 1):
+    is_stranded = not rule.only_derives and rule.module not in survey.focused
+    if is_stranded and (survey.around.is_closed or len(survey.focused) > 1):
         message = (
             f"no rule gives the module '{rule.module}' the focus, so this never fires. Add `focus: {rule.module}`."
         )

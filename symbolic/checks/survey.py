@@ -53,10 +53,6 @@ def variables_in(slots: Mapping[str, Term]) -> Iterator[tuple[str, Variable]]:
     return ((slot, core) for slot, term in slots.items() if isinstance(core := unconverted(term), Variable))
 
 
-def patterns_in(conditions: Sequence[ir.Condition]) -> list[ir.Pattern]:
-    return [part for part in ir.walk(conditions) if isinstance(part, ir.Pattern)]
-
-
 class Survey:
     """`samples` are the facts that tests give, which show what may come from outside."""
 
@@ -66,7 +62,7 @@ class Survey:
         self.program = program
         self.around = around
         self.is_whole = is_whole
-        self.patterns = {id(rule): patterns_in(rule.when) for rule in program.rules}
+        self.patterns = {id(rule): ir.patterns_among(ir.walk(rule.when)) for rule in program.rules}
         self.makers: defaultdict[str, list[Maker]] = defaultdict(list)
         self.keys: set[SlotName] = set()
         """The slots by which some rule joins two patterns."""

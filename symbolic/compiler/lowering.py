@@ -192,7 +192,7 @@ class _Lowering:
 
     def hoisted(self, conditions: list[ir.Condition], body: list[Literal]) -> list[ir.Condition]:
         """Compute slot values such as `$x + 1` in the outer body, so that the nested part can stand alone."""
-        patterns = [part for part in conditions if isinstance(part, ir.Pattern)]
+        patterns = ir.patterns_among(conditions)
         if not any(isinstance(term, Operation) for pattern in patterns for term in pattern.slots.values()):
             return conditions
         bound = set(mentions(body))

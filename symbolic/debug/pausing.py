@@ -7,17 +7,16 @@ from typing import Literal
 
 from exgate.symbolic.engine.engine import Engine, RunResult
 from exgate.symbolic.engine.events import Event
+from exgate.symbolic.engine.limits import MAX_FIRINGS_ATTENDED
 from exgate.symbolic.language.program import Program
 
 Point = Literal["intake", "firing", "end"]
 """Before the first firing of a `run`, after each firing, and at the end of a tick."""
 
-MAX_FIRINGS = 100_000
-
 
 class PausingEngine(Engine):
     def __init__(self, program: Program, pause: Callable[[Point], None]) -> None:
-        super().__init__(program, record=True, max_firings=MAX_FIRINGS)
+        super().__init__(program, record=True, max_firings=MAX_FIRINGS_ATTENDED)
         self._pause = pause
         self._log: list[Event] = []
         self._taken = 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -13,8 +12,10 @@ from exgate.symbolic.engine.derivation import DerivedTable
 from exgate.symbolic.engine.events import OUTSIDE, Event, Fired, Journal
 from exgate.symbolic.engine.facts import Fact
 from exgate.symbolic.engine.failures import only_derived
-from exgate.symbolic.engine.limits import MAX_FACTS, MAX_FIRINGS, check_sizes, unsettled
+from exgate.symbolic.engine.limits import MAX_FACTS, MAX_FIRINGS, unsettled
+from exgate.symbolic.engine.listing import listing
 from exgate.symbolic.engine.network import Network
+from exgate.symbolic.engine.pacing import fire_in_batches
 from exgate.symbolic.engine.queries import answer
 from exgate.symbolic.engine.snapshots import Snapshot, apply_snapshot, log_differences, save_snapshot, take_snapshot
 from exgate.symbolic.engine.tables import Table
@@ -28,10 +29,6 @@ if TYPE_CHECKING:
 
 HISTORY = 10_000
 SHORTEST_HISTORY = 200  # enough to name the rules of a loop
-BATCH = 8192  # firings between two looks at the limits
-MANY_OBJECTS = 20_000  # made by one run
-RUNS_BETWEEN_LOOKS = 256
-WAITING_IN_A_RUN = 100_000  # matches of a rule that are left unswept while it may yet get its turn
 
 _CAUSE = (OUTSIDE, None)
 
@@ -85,8 +82,6 @@ class Engine:
         self._tables = {name: network.tables[name] for name in network.program.types}
         self._reviews = network.reviews
         self._searches: dict[str, Callable[..., list[tuple[Any, ...]]]] = {}
-        self._ids_at_sweep = network.clock.last_id
-        self._runs = 0
 
     def _add_initial_facts(self, known: list[ir.InitialFact]) -> None:
         """Add the program's initial facts, except those that `known` already listed."""
@@ -214,35 +209,12 @@ class Engine:
     def run(self, firings: int | None = None) -> RunResult:
         """Fire rules until none is left, one halts, or that many have fired."""
         network = self._network
-        network.is_halted = False
         most = self.max_firings if firings is None else max(firings, 0)
-        # Firing makes no reference cycles, so the collector would only walk the new facts again and again.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            fired = batch = network.fire(most if most < BATCH else BATCH)
-            while batch == BATCH and fired < most and not network.is_halted:
-                self._check_sizes(WAITING_IN_A_RUN)
-                fired += (batch := network.fire(min(most - fired, BATCH)))
-        finally:
-            if was_collecting:
-                if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
-                    gc.freeze()  # with the next line, this moves them to the oldest generation without a walk
-                    gc.unfreeze()
-                gc.enable()
+        fired = fire_in_batches(network, most)
         if fired == most and firings is None and not network.is_halted and self.agenda():
             raise unsettled(network, self.max_firings)
-        self._runs += 1
-        if self._runs % RUNS_BETWEEN_LOOKS == 0 or network.clock.last_id > self._ids_at_sweep + BATCH:
-            self._check_sizes(0)
         derived, network.derived = network.derived, 0
         return tuple.__new__(RunResult, (fired, derived, network.is_halted))
-
-    def _check_sizes(self, waiting_allowed: int) -> None:
-        network = self._network
-        network.sweep(waiting_allowed)
-        self._ids_at_sweep = network.clock.last_id
-        check_sizes(network)
 
     def agenda(self) -> list[Fired]:
         """The matches that wait in the modules that have or will get back the focus, in firing order."""
@@ -284,7 +256,6 @@ class Engine:
             self._use(self._new_network(self.program))
         else:
             network.restart()
-            self._ids_at_sweep = self._runs = 0
         self._add_initial_facts([])
 
     def reload(self, program: ir.Program) -> None:
@@ -353,11 +324,5 @@ class Engine:
         names = [written.name for written in self.program.rules]
         if rule not in names:
             raise InputError(f"there is no rule '{rule}'.{suggest(rule, names)}")
-        network = self._new_network(self.program)  # writing a join makes its indexes, which this engine may not need
-        parts = [
-            (f"a change at {site.literal.where}", matcher.write(site))
-            for matcher in network.matchers
-            if matcher.rule == rule
-            for site in matcher.sites
-        ] + [("firing", acting.write()) for acting in network.rules if acting.rule.name == rule]
-        return "\n\n".join(f"# rule {rule!r}: {role!r}\n{code.source}" for role, code in parts)
+        # Writing a join makes its indexes, which this engine may not need.
+        return listing(self._new_network(self.program), rule)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from exgate.symbolic.engine.tables import Table
 
 MAX_FIRINGS = 1_000_000
+MAX_FIRINGS_ATTENDED = 100_000  # where an author waits, so that a loop is named within a second or two
 MAX_FACTS = 2_000_000
 
 

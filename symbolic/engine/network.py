@@ -66,9 +66,7 @@ class Network:
         self._build_strata()
         self.strata_end = self._add_step(self._judge_suspects)
         self._build_rules()
-        self._review_rank = self._add_step(self.review)
-        self._places = {matcher: place for place, matcher in enumerate(self.matchers)}
-        self._addable = [self.tables[name] for name in program.types if self.tables[name].is_derived]
+        self._add_step(self.review)
         self._start(self.matchers)
 
     def _add_step(self, step: Callable[[], Any]) -> int:
@@ -121,7 +119,7 @@ class Network:
     def _start(self, matchers: list[Matcher]) -> None:
         self.modules = [MAIN]  # the last is in focus
         self.agenda = self.agendas[MAIN]
-        self.derived = 0
+        self.derived = self.runs = self.ids_at_look = 0
         self.is_halted = False
         self.overflowed: RunError | None = None
         for matcher in matchers:
@@ -129,7 +127,7 @@ class Network:
 
     def restart(self) -> None:
         """Begin again with empty memory, exactly as a new network would. Rules that slept throughout cost little."""
-        woken = sorted(self.woken, key=self._places.__getitem__)
+        woken = list(self.woken)
         for matcher in woken:
             matcher.stop()
             matcher.sink.clear()
@@ -137,7 +135,7 @@ class Network:
             audience.forget_rows()
         used: list[Any] = [self.clock, self.work, self.suspects, self.reviews, self.woken, self.visited]
         tables = [table for table in self.tables.values() if table.by_id]
-        for part in (*used, *self.agendas.values(), *tables, *self._addable):
+        for part in (*used, *self.agendas.values(), *tables):
             part.clear()
         self._start(woken)
         for audience in {site.audience for matcher in woken for site in matcher.sites}:
@@ -208,7 +206,7 @@ class Network:
 
     def ask_review(self, site: Site) -> None:
         if not self.reviews:
-            heappush(self.work, self._review_rank)
+            heappush(self.work, self.strata_end + 1)
         self.reviews[site] = None
 
     def review(self) -> None:

@@ -85,7 +85,7 @@ class Explainer:
         if firings := list(history.firings(rule.name, span)):
             position, verb = firings[0][0], "fired"
             ticks, match = [history.tick_at(at + 1) for at, _ in firings], causes.match_of(firings[0][1], position)
-        elif all(isinstance(action, ir.Derive) for action in rule.then) and (held := self._held(causes, rule, span)):
+        elif rule.only_derives and (held := self._held(causes, rule, span)):
             (position, match), verb = held[-1], "held"
             ticks = [history.tick_at(at) for at, _ in held]
         else:

@@ -101,6 +101,13 @@ def wanted_for(slots: Mapping[str, Term], values: Mapping[str, Any]) -> dict[str
     return wanted
 
 
+def types_read(rule: ir.Rule) -> set[str] | None:
+    """The types whose facts decide a rule's matches. None if time does too."""
+    parts = ir.walk(rule.when)
+    is_timed = any(isinstance(part, ir.Temporal) for part in parts)
+    return None if is_timed else {pattern.type for pattern in ir.patterns_among(parts)}
+
+
 class Search:
     """Matches come in the order in which they would fire.
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import pairwise, takewhile
-from typing import Any, NamedTuple, Protocol
+from itertools import pairwise
+from typing import Any, Protocol
 
 from exgate.symbolic.engine.events import DERIVED, EXPIRED, FIRED, Changed, Fired
 from exgate.symbolic.engine.facts import Fact
+from exgate.symbolic.explain.attempts import Attempt, attempt_at, attempts_in
 from exgate.symbolic.explain.causes import Causes
 from exgate.symbolic.explain.history import Span, has_values
-from exgate.symbolic.explain.matching import UNKNOWN, Bindings, Match, known_slots, value_of, wanted_for
+from exgate.symbolic.explain.matching import Bindings, Match, known_slots, value_of, wanted_for
+from exgate.symbolic.explain.nearness import MOST_NEAR, contrast, gap, near_misses, nearest_facts, untrue
 from exgate.symbolic.explain.reasons import Reason
 from exgate.symbolic.explain.wording import (
     say_condition,
@@ -25,26 +26,14 @@ from exgate.symbolic.explain.wording import (
 )
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.language.spelling import counted
-from exgate.symbolic.language.terms import Constant, Term, Variable, comparison_of, conjuncts, show_term, variables_of
+from exgate.symbolic.language.terms import Term, show_term
 
-MOST_PARTIAL = 500  # partial matches that are kept for each condition
-MOST_NEAR = 3
 MOST_MAKERS = 4
-_NEEDS = {">=": "at least ", ">": "more than ", "<=": "at most ", "<": "less than ", "==": "", "!=": "anything but ",
-          "in": "one of ", "not in": "none of "}  # fmt: skip
 
 
 class Absence(Protocol):
     def __call__(self, obstacles: Obstacles, kind: str, slots: Bindings, span: Span, depth: int) -> list[Reason]:
         """Says why such a fact did not come from outside the rules."""
-
-
-class Attempt(NamedTuple):
-    """How far a list of conditions got: `matches` meet the first `passed` of them."""
-
-    passed: int
-    matches: list[Match]
-    position: int
 
 
 class Obstacles:
@@ -59,44 +48,10 @@ class Obstacles:
         self._absence = absence
         self._asked: set[str] = set()
 
-    def attempt(
-        self, conditions: Sequence[ir.Condition], starts: list[Match], position: int, wanted: Bindings
-    ) -> Attempt:
-        search = self.causes.search(position)
-        deepest = Attempt(0, [], position)
-
-        def extend(match: Match) -> bool:
-            nonlocal deepest
-            passed = len(match.grounds)
-            if passed > deepest.passed:
-                deepest = Attempt(passed, [], position)
-            if passed == deepest.passed and len(deepest.matches) < MOST_PARTIAL:
-                deepest.matches.append(match)
-            if passed == len(conditions):
-                return len(deepest.matches) == MOST_PARTIAL
-            return any(map(extend, search.step(conditions[passed], match, wanted)))
-
-        any(extend(Match(start.bindings)) for start in starts)
-        return deepest
-
-    def attempts(self, rule: ir.Rule, span: Span, wanted: Bindings) -> list[Attempt]:
-        """One for each settled moment. While nothing that the rule reads has changed, they share their matches."""
-        attempts: list[Attempt] = []
-        parts = list(ir.walk(rule.when))
-        kinds = {part.type for part in parts if isinstance(part, ir.Pattern)}
-        is_timed = any(isinstance(part, ir.Temporal) for part in parts)
-        for moment in self.history.moments(span):
-            since = attempts and not is_timed and Span(attempts[-1].position, moment)
-            if since and not any(next(self.history.changes(kind, since), None) for kind in kinds):
-                attempts.append(attempts[-1]._replace(position=moment))
-            else:
-                attempts.append(self.attempt(rule.when, [Match({})], moment, wanted))
-        return attempts
-
     def rule(self, rule: ir.Rule, span: Span, wanted: Bindings, depth: int) -> Reason:
         """For a rule that has no firing in the span, or none with the wanted values."""
-        attempts = self.attempts(rule, span, wanted)
-        acts = any(not isinstance(action, ir.Derive) for action in rule.then)
+        attempts = attempts_in(self.causes, rule, span, wanted)
+        acts = not rule.only_derives
         head = Reason(f"{rule.name} did not {'fire' if acts else 'hold'}", where=rule.where, rule=rule.name)
         whole = [attempt for attempt in attempts if attempt.passed == len(rule.when)]
         if whole and not acts:
@@ -148,7 +103,7 @@ class Obstacles:
                 else "on older facts"
             )
             own = {**match.bindings, **wanted}
-            lapsed = self.attempt(rule.when, [Match({})], after.position, own)
+            lapsed = attempt_at(self.causes, rule.when, [Match({})], after.position, own)
             because = (self._failure(rule.when, lapsed, own, 0),) if lapsed.passed < len(rule.when) else ()
             text = f"it lost to {winner.name} in tick {tick}"
             note = f"that fired first ({order}), and after it this no longer held"
@@ -168,9 +123,9 @@ class Obstacles:
     def _distance(self, condition: ir.Condition, attempt: Attempt, wanted: Bindings) -> float:
         """How far the first failing condition was from holding, to compare two moments by."""
         if isinstance(condition, ir.Test):
-            return min(_gap(condition.term, match.bindings) for match in attempt.matches)
+            return min(gap(condition.term, match.bindings) for match in attempt.matches)
         if isinstance(condition, ir.Pattern):
-            near = self._near(condition.type, self._asks(condition, attempt, wanted), attempt.position)
+            near = nearest_facts(self.history, condition.type, self._asks(condition, attempt, wanted), attempt.position)
             return min((len(unlike) for _, unlike in near), default=len(condition.slots) + 1)
         if isinstance(condition, ir.Not):
             return 0
@@ -188,7 +143,7 @@ class Obstacles:
         self, condition: ir.Condition, branch: list[ir.Condition], attempt: Attempt, wanted: Bindings
     ) -> Attempt:
         starts = attempt.matches[:MOST_NEAR]
-        return self.attempt(branch, starts, attempt.position, _inside(condition, wanted))
+        return attempt_at(self.causes, branch, starts, attempt.position, _inside(condition, wanted))
 
     def _failure(self, conditions: Sequence[ir.Condition], attempt: Attempt, wanted: Bindings, depth: int) -> Reason:
         condition, first, position = conditions[attempt.passed], attempt.matches[0], attempt.position
@@ -200,14 +155,14 @@ class Obstacles:
             because = self.missing(condition.type, asks, Span(position, position), depth)
         elif other := next(self.causes.search(position).step(condition, first, {}), None):
             unlike = {name: value for name, value in wanted.items() if other.bindings.get(name, value) != value}
-            text = ", ".join(_contrast(f"${name}", other.bindings[name], value) for name, value in unlike.items())
+            text = ", ".join(contrast(f"${name}", other.bindings[name], value) for name, value in unlike.items())
             because = [
                 Reason(text, because=self.causes.grounds(Match(other.bindings, other.grounds[-1:]), position, 1))
             ]
         elif isinstance(condition, ir.Test):
-            ranked = sorted(attempt.matches, key=lambda match: _gap(condition.term, match.bindings))
-            untrue = [self._untrue(condition.term, match) for match in ranked[: MOST_NEAR**3]]
-            because = list({reason.text: reason for reason in untrue}.values())[:MOST_NEAR]
+            ranked = sorted(attempt.matches, key=lambda match: gap(condition.term, match.bindings))
+            reasons = [untrue(condition.term, match, self.program) for match in ranked[: MOST_NEAR**3]]
+            because = list({reason.text: reason for reason in reasons}.values())[:MOST_NEAR]
         elif isinstance(condition, ir.Let | ir.Each):
             value = say_value(value_of(condition.term, first.bindings))
             because = [Reason(f"{show_term(condition.term)} is {value}", say_variables(condition.term, first.bindings))]
@@ -223,31 +178,13 @@ class Obstacles:
                     because.append(self._failure(branch, inner, _inside(condition, wanted), depth))
         return replace(head, because=tuple(because))
 
-    def _untrue(self, test: Term, match: Match) -> Reason:
-        term, bindings = _false_parts(test, match.bindings)[0], match.bindings
-        sources = {}
-        for ground in reversed(list(_patterns(match))):
-            for slot, held in ground[0].slots.items():
-                if isinstance(held, Variable):
-                    sources[held.name] = slot, ground[1]
-        if comparison := comparison_of(term):
-            left, operator, right = comparison
-            name = sources[left.name][0] if isinstance(left, Variable) and left.name in sources else show_term(left)
-            text = _contrast(name, value_of(left, bindings), value_of(right, bindings), operator)
-        else:
-            text = f"{show_term(term)} {'cannot be computed' if value_of(term, bindings) is UNKNOWN else 'is false'}"
-        is_plain = comparison and isinstance(comparison[0], Variable) and isinstance(comparison[2], Constant)
-        text += "" if is_plain or not (values := say_variables(term, bindings)) else f" ({values})"
-        facts = dict.fromkeys(sources[one.name][1] for one in variables_of(term) if one.name in sources)
-        return Reason(text, because=tuple(Reason(say_fact(fact, self.program), fact=fact) for fact in facts))
-
     def _blocker(self, condition: ir.Not, attempt: Attempt, depth: int) -> Reason:
         position = attempt.position
         blocker = next(self.causes.search(position).matches(condition.conditions, attempt.matches[0].bindings))
         holds = condition.conditions[-1]
         if condition.keyword != "forall" or not isinstance(holds, ir.Not):
             return Reason("it is blocked by", because=self._origins(blocker, position))
-        lacking = self.attempt(holds.conditions, [blocker], position, {})
+        lacking = attempt_at(self.causes, holds.conditions, [blocker], position, {})
         group = self._origins(Match(blocker.bindings, blocker.grounds[:-1]), position)
         return Reason("it fails for", because=(*group, self._failure(holds.conditions, lacking, {}, depth)))
 
@@ -274,29 +211,10 @@ class Obstacles:
         since = self.history.tick_at(position) - ticks
         return Reason(f"it has held since tick {since}, for {counted(ticks, 'tick')}, needs {needed}")
 
-    def _near(self, kind: str, asks: list[dict[str, Any]], position: int) -> list[tuple[Fact, dict[str, Any]]]:
-        """The facts that differ in the fewest slots, each with what those slots would need to be."""
-        scored = [
-            (fact, {slot: value for slot, value in ask.items() if getattr(fact, slot, None) != value})
-            for fact in self.history.memory(position).find(kind, {})
-            for ask in asks
-        ]
-        fewest = min((len(unlike) for _, unlike in scored), default=0)
-        return [entry for entry in scored if len(entry[1]) == fewest]
-
     def missing(self, kind: str, asks: list[dict[str, Any]], span: Span, depth: int) -> list[Reason]:
         """Why no fact had the values of one of the `asks`: the nearest, one that went, and the rules that make it."""
         history, ask, everything = self.history, asks[0], self.history.span()
-        latest = [index + 1 for index, change in history.changes(kind, span) if change.new]
-        near = [entry for at in [span.end, *latest[:MOST_PARTIAL]] for entry in self._near(kind, asks, at)[-50:]]
-        near.sort(key=lambda entry: (len(entry[1]), -_likeness(*entry), -entry[0]._id))
-        nearest: dict[str, Reason] = {}  # one for each way of differing
-        for fact, unlike in takewhile(lambda entry: len(entry[1]) == len(near[0][1]), near):
-            note = ", ".join(_contrast(slot, getattr(fact, slot, None), value) for slot, value in unlike.items())
-            note = note or "it differs in slots that the pattern ties to each other"
-            if note not in nearest and len(nearest) < MOST_NEAR:
-                nearest[note] = Reason(f"nearest: {say_fact(fact, self.program)}", note, fact=fact)
-        reasons = list(nearest.values()) or [Reason(f"there was no {kind} at all")]
+        reasons = near_misses(history, self.program, kind, asks, span)
         for index, change in history.changes(kind, Span(0, span.start)):
             if change.old and has_values(change.old, ask):
                 reasons.append(self._departure(change.old, change, index))
@@ -334,7 +252,7 @@ class Obstacles:
                 text = f"{rule.name} fired in {say_ticks(self.history.tick_at(at + 1) for at in fired)}"
                 reasons.append(Reason(text, where=rule.where, rule=rule.name))
             else:
-                passed = self.attempt(rule.when, [Match({})], span.end, wanted).passed
+                passed = attempt_at(self.causes, rule.when, [Match({})], span.end, wanted).passed
                 tried.append(((len(_constants(action, ask)), (passed + 1) / (len(rule.when) + 1)), rule, wanted))
         tried.sort(key=lambda entry: entry[0], reverse=True)
         reasons += [self.rule(rule, span, wanted, depth) for _, rule, wanted in tried[:MOST_MAKERS]]
@@ -368,35 +286,3 @@ def _slots_after(rule: ir.Rule, action: ir.Add | ir.Derive | ir.Change) -> dict[
 
 def _constants(action: ir.Add | ir.Derive | ir.Change, ask: Mapping[str, Any]) -> dict[str, Any]:
     return {slot: value for slot, value in known_slots(action.slots, {}).items() if slot in ask}
-
-
-def _patterns(match: Match) -> Iterator[tuple[ir.Pattern, Fact]]:
-    """The patterns that bind the match's variables."""
-    for ground in match.grounds:
-        if ground.fact and isinstance(ground.condition, ir.Pattern):
-            yield ground.condition, ground.fact
-        elif isinstance(ground.condition, ir.Best | ir.AnyOf):
-            yield from _patterns(ground.inner[0])
-
-
-def _contrast(name: str, value: Any, needed: Any, operator: str = "==") -> str:
-    return f"{name} is {say_value(value, needed)}, needs {_NEEDS[operator]}{say_value(needed, value)}"
-
-
-def _false_parts(test: Term, bindings: Bindings) -> list[Term]:
-    return [part for part in conjuncts(test) if value_of(part, bindings) is not True]
-
-
-def _gap(test: Term, bindings: Bindings) -> float:
-    """How many parts of a test are false, and then, below 1, by how much the first of them misses."""
-    false = len(parts := _false_parts(test, bindings))
-    if parts and (comparison := comparison_of(parts[0])):
-        left, right = value_of(comparison[0], bindings), value_of(comparison[2], bindings)
-        if isinstance(left, int | float) and isinstance(right, int | float):
-            return false + abs(left - right) / (1 + abs(left - right))
-    return false + 1
-
-
-def _likeness(fact: Fact, unlike: dict[str, Any]) -> float:
-    texts = [(str(getattr(fact, slot, None))[:100], str(value)[:100]) for slot, value in unlike.items()]
-    return round(sum(SequenceMatcher(None, *pair).ratio() for pair in texts), 1)

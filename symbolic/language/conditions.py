@@ -287,7 +287,7 @@ class ConditionReader:
     def on_best(self, keyword: str, keys: dict[str, Node], scope: Scope) -> list[Condition]:
         conditions, inner = self.enclosed(keyword, keys[keyword], scope)
         if "as" in keys:
-            patterns = [condition for condition in conditions if isinstance(condition, ir.Pattern)]
+            patterns = ir.patterns_among(conditions)
             if len(patterns) != 1 or patterns[0].fact:
                 raise InputError("put `as` beside the pattern that it names, inside `best`.", keys["as"].key_where)
             self.name_fact(patterns[0], keys["as"], inner)

@@ -156,6 +156,11 @@ class Rule(Located):
     broken: bool = False
     node: Node | None = field(default=None, compare=False)
 
+    @property
+    def only_derives(self) -> bool:
+        """Such a rule holds or does not. It never fires."""
+        return all(isinstance(action, Derive) for action in self.then)
+
 
 @lean_dataclass
 class Query(Located):
@@ -214,9 +219,14 @@ def walk(conditions: Iterable[Condition]) -> list[Condition]:
     return found
 
 
+def patterns_among(conditions: Iterable[Condition]) -> list[Pattern]:
+    """Pass `walk(conditions)` for those inside other conditions too."""
+    return [condition for condition in conditions if isinstance(condition, Pattern)]
+
+
 def pattern_of(fact: Variable, rule: Rule) -> Pattern | None:
     """The pattern that `as` has given this name."""
-    patterns = (one for one in walk(rule.when) if isinstance(one, Pattern))
+    patterns = patterns_among(walk(rule.when))
     return next((pattern for pattern in patterns if pattern.fact and pattern.fact.name == fact.name), None)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from exgate.symbolic.engine.events import Changed, Fired, Ticked
 from exgate.symbolic.explain.history import History
-from exgate.symbolic.explain.matching import Match, Search, known_slots
+from exgate.symbolic.explain.matching import Match, Search, known_slots, types_read
 from exgate.symbolic.explain.wording import say_condition
 from exgate.symbolic.language import program as ir
 from exgate.symbolic.testing.reach import Gap, Outline, Place, Reach
@@ -29,7 +29,6 @@ class _Target(NamedTuple):
     open: set[int]
     """The ids of the rule and of its `parts`, until they are reached."""
     reads: set[str] | None
-    """The types whose facts decide its matches. None if time does too."""
 
 
 def _target(rule: ir.Rule) -> _Target:
@@ -37,9 +36,7 @@ def _target(rule: ir.Rule) -> _Target:
     # The `not` that stands for the `holds` of a `forall` is not one that the author wrote.
     implied = {id(part.conditions[-1]) for part in every if isinstance(part, ir.Not) and part.keyword == "forall"}
     parts = [part for part in every if id(part) not in implied]
-    is_timed = any(isinstance(part, ir.Temporal) for part in parts)
-    reads = None if is_timed else {part.type for part in parts if isinstance(part, ir.Pattern)}
-    return _Target(rule, parts, {id(rule), *map(id, parts)}, reads)
+    return _Target(rule, parts, {id(rule), *map(id, parts)}, types_read(rule))
 
 
 class Coverage:
@@ -84,7 +81,8 @@ class Coverage:
             for rule, _, missed, _ in visits[moment]:
                 if missed:
                     history.memory(moment)
-                    _visit_rule(search, missed, rule)
+                    if _visit(search, missed, rule.when, [Match({})]) and rule.only_derives:
+                        missed.discard(id(rule))
         return {name: self._targets[name].open for name in starts}
 
     def note(self, reached: Reached) -> None:
@@ -111,12 +109,6 @@ def _moments_that_differ(target: _Target, moments: list[int], changes: list[tupl
         return moments
     following = {bisect_left(moments, position) for position, kind in changes if kind in target.reads}
     return [moments[index] for index in {0, *following}]
-
-
-def _visit_rule(search: Search, missed: set[int], rule: ir.Rule) -> None:
-    holds = _visit(search, missed, rule.when, [Match({})])
-    if holds and all(isinstance(action, ir.Derive) for action in rule.then):
-        missed.discard(id(rule))
 
 
 def _visit(search: Search, missed: set[int], conditions: Sequence[ir.Condition], matches: list[Match]) -> bool:

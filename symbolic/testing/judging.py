@@ -51,7 +51,7 @@ def _question(expectation: Expectation, program: ir.Program) -> Question:
 
 def _firings(rule: ir.Rule, history: History) -> Sightings:
     """A rule that only derives never fires, so for it a tick counts if it held then."""
-    if any(not isinstance(action, ir.Derive) for action in rule.then):
+    if not rule.only_derives:
         return [(history.tick_at(at), at) for at, _ in history.firings(rule.name, history.span())]
     search = Search(history.memory(0))
     ticks = {

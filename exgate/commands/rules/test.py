@@ -26,9 +26,9 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--watch", action="store_true", help="run again whenever a file is saved")
     parser.add_argument("--full-coverage", action="store_true", help="fail unless all rules and conditions are reached")
     parser.add_argument("--fresh", action="store_true", help="also run tests that passed and have not changed since")
-    parser.add_argument("--max-firings", type=int, default=100_000, metavar="N", help="fail a run that takes more")
+    parser.add_argument("--max-firings", type=int, metavar="N", help="fail a run that takes more")
     options = parser.parse_intermixed_args(arguments)
-    if options.max_firings < 1:
+    if options.max_firings is not None and options.max_firings < 1:
         parser.error("--max-firings must be at least 1")
     if not options.watch:
         return 0 if _run(options, set()) else 1

@@ -14,7 +14,8 @@ from exgate.symbolic import Engine, load_rules
 from exgate.symbolic.clips import MAX_SALIENCE, export_clips
 from tests.symbolic.oracles.generator import supporting_types
 from tests.symbolic.oracles.lockstep import agree, new_values
-from tests.symbolic.oracles.reference import MOST_FACTS, head_of
+from tests.symbolic.oracles.plain_rules import head_of
+from tests.symbolic.oracles.reference import MOST_FACTS
 
 SYMBOLS = {"nil": None, "TRUE": True, "FALSE": False}
 MOST_DERIVATIONS = 10_000  # CLIPS fires once for every support, and a cross product has very many

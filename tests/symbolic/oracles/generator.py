@@ -7,7 +7,7 @@ The first letter of a slot or variable gives its kind.
 import random
 from copy import deepcopy
 
-from tests.symbolic.oracles.reference import head_of, variables_in, walk
+from tests.symbolic.oracles.plain_rules import head_of, variables_in, walk
 
 KINDS = {"i": "int", "x": "float", "s": "str", "b": "bool", "n": "int", "l": ["int"]}  # n may be null; f is a fact
 VALUES = {

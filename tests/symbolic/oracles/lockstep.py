@@ -8,7 +8,9 @@ from functools import partial
 
 from exgate.symbolic import Changed, Engine, Fired, RuleError, load_rules
 from tests.symbolic.oracles.generator import VALUES
-from tests.symbolic.oracles.reference import Reference, UndecidedError, head_of, value_of
+from tests.symbolic.oracles.naive_matching import UndecidedError
+from tests.symbolic.oracles.plain_rules import head_of, value_of
+from tests.symbolic.oracles.reference import Reference
 
 
 class DisagreementError(AssertionError):

@@ -1,41 +1,16 @@
 """The rule language as docs/rules.md states it, with nothing incremental and nothing imported from the engine.
 
-It reads rules as plain data, tries every fact against every pattern from top to bottom, and derives every derived fact
-anew each time memory settles.
+It derives every derived fact anew each time memory settles.
 """
 
-import ast
-import math
-import re
-import statistics
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import count
-from typing import NamedTuple
+
+from tests.symbolic.oracles.naive_matching import NaiveMatcher, UndecidedError
+from tests.symbolic.oracles.plain_rules import Rule, head_of, length_of, listed, value_of, walk
 
 MOST_FACTS = 70
-MOST_STEPS = 150_000
-KEYWORDS = ("test", "let", "each", "not", "exists", "any", "forall", "count", "best", "held", "recently")
-FOLDS = {
-    "sum": lambda values: (math.fsum if float in map(type, values) else sum)(values),
-    "min": min,
-    "max": max,
-    "mean": lambda values: float(statistics.mean(values)),
-    "collect": lambda values: tuple(sorted(values)),
-}
-NAMES = {
-    **{function.__name__: function for function in (abs, min, max, round, int, float, str, len, sum)},
-    **{function.__name__: function for function in (math.floor, math.ceil, math.sqrt, str.upper, str.startswith)},
-    "sorted": FOLDS["collect"],
-    "true": True,
-    "false": False,
-    "null": None,
-}
 FAILURES = (ArithmeticError, LookupError, TypeError, ValueError)
-
-
-class UndecidedError(Exception):
-    """The case has outgrown this matcher, or a condition fails, which an engine may notice at any time."""
 
 
 @dataclass(eq=False)
@@ -49,127 +24,7 @@ class Fact:
     edits: dict = field(default_factory=dict)  # how often each slot has changed
 
 
-class Match(NamedTuple):
-    bindings: dict
-    identity: tuple = ()  # a match is new when this differs
-    facts: tuple = ()
-
-    @property
-    def ages(self):
-        return [fact.age for fact in self.facts]
-
-
-class _Dialect(ast.NodeTransformer):
-    def visit_List(self, node):
-        return ast.Tuple(self.generic_visit(node).elts, ast.Load())
-
-    def visit_Attribute(self, node):
-        return ast.parse(f"{node.value.id}.values[{node.attr!r}]", mode="eval").body
-
-
-@cache
-def _compiled(text):
-    tree = _Dialect().visit(ast.parse(text.replace("$", ""), mode="eval"))
-    return compile(ast.fix_missing_locations(tree), "<reference>", "eval")
-
-
-def value_of(written, bindings, is_text=False):
-    if isinstance(written, list):
-        return tuple(value_of(item, bindings) for item in written)
-    if not isinstance(written, str) or (is_text and "$" not in written):
-        return written
-    return eval(_compiled(written), NAMES, bindings)
-
-
-def listed(conditions):
-    return conditions if isinstance(conditions, list) else [conditions]
-
-
-def head_of(condition):
-    return next(iter(condition))
-
-
-def inside(condition):
-    """The lists of conditions directly inside one."""
-    head = head_of(condition)
-    if head == "any":
-        return [listed(branch) for branch in condition["any"]]
-    keys = ("not", "exists", "forall", "holds", "count", "over", "best", "held", "recently")
-    return [listed(condition[key]) for key in keys if key in condition]
-
-
-def variables_in(data):
-    return re.findall(r"\$(\w+)", str(data))
-
-
-def bound_by(conditions):
-    """The variables that have a value after these conditions, apart from those of `held` and `recently`."""
-    names = set()
-    for condition in conditions:
-        head = head_of(condition)
-        if head == "any":
-            names |= set.intersection(*map(bound_by, inside(condition)))
-        elif head == "best":
-            names |= bound_by(*inside(condition))
-        elif head in ("let", "each"):
-            names.update(variables_in(list(condition["let"]) if head == "let" else condition["each"]))
-        elif head not in KEYWORDS and head not in FOLDS:
-            names.update(value[1:] for value in condition[head].values() if re.fullmatch(r"\$\w+", str(value)))
-        names.update(variables_in(condition.get("as")))
-    return names
-
-
-def walk(conditions, negated=False):
-    """Each condition at any depth, and whether it is under a negation or an aggregate."""
-    for condition in conditions:
-        yield condition, negated
-        for branch in inside(condition):
-            yield from walk(branch, negated or head_of(condition) not in ("exists", "any", "held"))
-
-
-class Rule:
-    """A rule or query, and what the engine must remember about it."""
-
-    def __init__(self, data):
-        self.data = data
-        self.name = data["name"]
-        self.when = data.get("when", [])
-        self.derives = [action["derive"] for action in data.get("then", []) if "derive" in action]
-        self.actions, changes = [], {}
-        for action in data.get("then", []):
-            if "change" in action:
-                ((fact, slots),) = action["change"].items()
-                if fact not in changes:
-                    self.actions.append({"change": {fact: changes.setdefault(fact, {})}})
-                changes[fact].update(slots)
-            elif "derive" not in action:
-                self.actions.append(action)
-        self.slots_read = set(re.findall(r"\$(\w+)\.(\w+)", str(data)))
-        self.fired = set()
-        self.timers = [Timer(part, data) for part, _ in walk(self.when) if head_of(part) in ("held", "recently")]
-
-
-class Timer:
-    def __init__(self, condition, rule):
-        self.condition = condition
-        (self.conditions,) = inside(condition)
-        everywhere = variables_in(rule) + list(rule.get("given", ()))
-        own = variables_in(self.conditions)
-        self.shared = sorted({name for name in own if everywhere.count(name) > own.count(name)})
-        self.moments = []  # (clock, values): they held at the end of that tick, or a new match appeared in it
-        self.seen = set()
-
-
-def _length(duration, bindings):
-    """Which hand of the clock, and how much of it."""
-    if isinstance(duration, str) and duration.endswith("s"):
-        return 1, float(duration[:-1])
-    if (ticks := value_of(duration, bindings)) <= 0:
-        raise ValueError("a duration must be above zero")
-    return 0, ticks
-
-
-class Reference:
+class Reference(NaiveMatcher):
     """Two things that the docs leave open are taken from `engine`.
 
     `rank(type, values)` orders the facts derived in one step. `keeps(fact)` says whether a fact that is removed
@@ -177,15 +32,11 @@ class Reference:
     """
 
     def __init__(self, program, engine):
+        super().__init__(program["types"])
         self.engine = engine
         self.is_settled = False
-        self.types = program["types"]
-        self.facts = {name: [] for name in self.types}
-        self.clock = (0, 0.0)
-        self.tick_ends = []
         self.focus = []
         self.rules = []
-        self.steps = 0
         self.births = 0
         self.load(program)
         for fact in program.get("facts", []):
@@ -269,104 +120,7 @@ class Reference:
         fact.values = values
         return fact
 
-    # Matching
-
-    def matches(self, rule, conditions, bindings):
-        found = [Match(bindings)]
-        for condition in conditions:
-            found = [
-                Match(match.bindings | more.bindings, match.identity + more.identity, match.facts + more.facts)
-                for match in found
-                for more in self.extensions(rule, condition, match.bindings)
-            ]
-        return found
-
-    def extensions(self, rule, condition, bindings):
-        """The ways in which one condition holds."""
-        head = head_of(condition)
-        self.steps += 1
-        if self.steps > MOST_STEPS:
-            raise UndecidedError("too large")
-        if head in self.types:
-            return self.pattern(rule, head, condition, bindings)
-        body, named = condition[head], condition.get("as", "$")[1:]
-        if head == "test":
-            return [Match({})] * value_of(body, bindings)
-        if head == "let":
-            return [Match({name[1:]: value_of(written, bindings) for name, written in body.items()})]
-        if head == "each":
-            return [Match({body[1:]: item}, (item,)) for item in dict.fromkeys(value_of(condition["in"], bindings))]
-        if head in ("held", "recently"):
-            return self.timed(rule, next(timer for timer in rule.timers if timer.condition is condition), bindings)
-        branches = inside(condition)
-        if head == "any":
-            names = sorted(set.intersection(*map(bound_by, branches)) - set(bindings))
-            found = [match for branch in branches for match in self.matches(rule, branch, bindings)]
-            rows = {tuple(match.bindings[name] for name in names) for match in found}
-            return [Match(dict(zip(names, row, strict=True)), (row,)) for row in rows]
-        found = self.matches(rule, branches[0], bindings)
-        if head in ("not", "exists"):
-            return [Match({})] * (bool(found) == (head == "exists"))
-        if head == "forall":
-            return [Match({})] * (0 not in [len(self.matches(rule, branches[1], match.bindings)) for match in found])
-        if head == "best":
-            found.sort(key=lambda match: match.ages)
-            winners = found and [max(found, key=lambda match: value_of(condition["by"], match.bindings))]
-            return [Match(match.bindings, (self.spelled(rule, match.bindings, bindings),)) for match in winners]
-        if not found and head in ("min", "max", "mean"):
-            return []
-        value = len(found) if head == "count" else FOLDS[head]([value_of(body, match.bindings) for match in found])
-        return [Match({named: value}, (value,))]
-
-    @staticmethod
-    def spelled(rule, bindings, outer):
-        """The value of a `best`: that of each variable that it binds, and of each slot that is read from one."""
-        own = {name: value for name, value in bindings.items() if name not in outer}
-        slots = [own[name].values[slot] for name, slot in sorted(rule.slots_read) if name in own]
-        return (*(getattr(own[name], "age", own[name]) for name in sorted(own)), *slots)
-
-    def pattern(self, rule, name, condition, bindings):
-        binds, known, late = {}, {}, {}
-        for slot, written in condition[name].items():
-            used = _variables(written) if isinstance(written, str) else ()
-            if all(variable in bindings for variable in used):
-                known[slot] = value_of(written, bindings, self.types[name][slot]["type"] == "str")
-            elif written == f"${used[0]}" and used[0] not in binds:
-                binds[used[0]] = slot
-            else:
-                late[slot] = written
-        named = condition.get("as", "$")[1:]
-        mentioned = [*condition[name], *sorted(slot for owner, slot in rule.slots_read if owner == named)]
-        found = []
-        self.steps += len(self.facts[name])
-        for fact in self.facts[name]:
-            if not known.items() <= fact.values.items():
-                continue
-            more = {variable: fact.values[slot] for variable, slot in binds.items()}
-            if all(fact.values[slot] == value_of(written, bindings | more) for slot, written in late.items()):
-                identity = (fact.age, *[fact.edits.get(slot, 0) for slot in mentioned])
-                found.append(Match(more | {named: fact} if named else more, (identity,), (fact,)))
-        return found
-
     # Time
-
-    def holding(self, rule, timer):
-        """The values of the shared variables, for each match inside a `held` or `recently`."""
-        found = self.matches(rule, timer.conditions, {})
-        return {match.identity: tuple(match.bindings[name] for name in timer.shared) for match in found}
-
-    def timed(self, rule, timer, bindings):
-        hand, length = _length(timer.condition.get("for") or timer.condition["within"], {})
-        if "held" in timer.condition:
-            starts = [clock for clock in self.tick_ends if self.clock[hand] - clock[hand] >= length]
-            needed = [clock for clock in self.tick_ends if starts and clock >= starts[-1]]
-            rows = set(self.holding(rule, timer).values())
-            rows = [row for row in rows if needed and all((clock, row) in timer.moments for clock in needed)]
-        else:
-            recent = [row for clock, row in set(timer.moments) if self.clock[hand] - clock[hand] < length]
-            rows = [row for row in set(recent) if recent.count(row) >= timer.condition["times"]]
-        found = [Match(dict(zip(timer.shared, row, strict=True)), (row,)) for row in rows]
-        return [m for m in found if all(bindings.get(name, value) == value for name, value in m.bindings.items())]
 
     def timers(self, keyword):
         return [(rule, timer) for rule in self.rules for timer in rule.timers if keyword in timer.condition]
@@ -466,7 +220,7 @@ class Reference:
 
     def prepare(self, action, bindings):
         if "add" in action:
-            lifetime = _length(action["for"], bindings) if "for" in action else None
+            lifetime = length_of(action["for"], bindings) if "for" in action else None
             return self.add, head_of(action["add"]), self.row(action["add"], bindings), lifetime
         if "focus" in action:
             return self.focus.extend, reversed(listed(action["focus"]))
@@ -482,6 +236,3 @@ class Reference:
             return [match.bindings for match in self.matches(self.queries[name], self.queries[name].when, given)]
         except FAILURES as error:
             raise UndecidedError("a condition fails") from error
-
-
-_variables = cache(variables_in)

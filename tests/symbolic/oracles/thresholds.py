@@ -21,9 +21,9 @@ CHOICES = {
     "audiences.FIRST_TRY": [1, 2],
     "firing.MANY": [0, 0, 1],
     "matchers.SMALL_CROWD": [0, 1, 3, 8],
-    "engine.BATCH": [1, 3, 100, 100],
-    "engine.RUNS_BETWEEN_LOOKS": [1, 2],
-    "engine.WAITING_IN_A_RUN": [0],
+    "pacing.BATCH": [1, 3, 100, 100],
+    "pacing.RUNS_BETWEEN_LOOKS": [1, 2],
+    "pacing.WAITING_IN_A_RUN": [0],
     "buckets.LONGEST_LIST": [2],
     "table_code.LONGEST_LIST": [2],
 }
