@@ -43,7 +43,7 @@ class AnnotatedVideo:
         stamp = None if frame.stamp is None else round(frame.stamp / 1e6)
         gap = STILL if stamp is None or self._stamp is None else stamp - self._stamp
         self._stamp, self._time = stamp, self._time + (max(gap, 1) if 0 <= gap <= LONGEST_GAP else STILL)
-        drawn = av.VideoFrame.from_image(self._draw(frame, percepts))  # type: ignore[no-untyped-call]
+        drawn = av.VideoFrame.from_image(self._draw(frame, percepts))
         drawn.pts, drawn.time_base = self._time, MILLISECOND
         self._encode(drawn)
 
@@ -62,8 +62,9 @@ class AnnotatedVideo:
         codec, options = CODECS[self._path.suffix.lower()]
         stream = self._file.add_stream(codec, rate=30, options=dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = self._size[0], self._size[1] + lines * self._line + MARGIN
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", MILLISECOND
+        self._canvas = self._size[0], self._size[1] + lines * self._line + MARGIN
+        encoder = stream.codec_context
+        (encoder.width, encoder.height), encoder.pix_fmt, encoder.time_base = self._canvas, "yuv420p", MILLISECOND
         self._stream = stream
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
@@ -76,7 +77,7 @@ class AnnotatedVideo:
     def _draw(self, frame: TimedFrame, percepts: Sequence[Percept]) -> Image.Image:
         picture = Image.fromarray(frame.picture)
         scale = min(self._size[0] / picture.width, self._size[1] / picture.height)
-        canvas = Image.new("RGB", (self._stream.width, self._stream.height))
+        canvas = Image.new("RGB", self._canvas)
         canvas.paste(picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale)))))
         pen, line, lines = ImageDraw.Draw(canvas), self._line, 0
         for percept in percepts:

@@ -70,8 +70,8 @@ def _capture(camera: InputContainer, newest: Newest[_Captured], every: int, is_d
             with suppress(av.InvalidDataError):  # cameras send a torn frame now and then
                 for frame in stream.decode(packet):
                     if index % every == 0:
-                        own = is_device and frame.pts is not None
-                        newest.put((index, round(frame.time * SECOND) if own else time.time_ns(), frame))
+                        own = frame.time if is_device else None
+                        newest.put((index, time.time_ns() if own is None else round(own * SECOND), frame))
                     index += 1
     finally:
         newest.close()

@@ -22,9 +22,7 @@ def read_video(path: Path, every: int, on_error: OnError) -> Iterator[TimedFrame
     index = 0
     try:
         # A playlist under a video's name must not reach the network.
-        with av.open(
-            f"file:{path}", container_options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        ) as file:
+        with av.open(f"file:{path}", container_options={"protocol_whitelist": "file"}) as file:
             if not (stream := file.streams.best("video")) or not isinstance(stream, av.VideoStream):
                 raise InputError("this file holds no video.", where)
             for packet in file.demux(stream):

@@ -17,8 +17,8 @@ def flat(colour, width=32, height=24):
 
 def write_video(path, pictures, milliseconds):
     with av.open(str(path), "w") as file:
-        stream = file.add_stream("mpeg4", rate=30, options={"qscale": "1"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream = file.add_stream("mpeg4", rate=30, options={"qmin": "1", "qmax": "1"})
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.time_base = Fraction(1, 1000)
         for picture, time in zip(pictures, milliseconds, strict=True):
             frame = av.VideoFrame.from_ndarray(picture)

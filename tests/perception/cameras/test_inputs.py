@@ -149,3 +149,10 @@ def test_threads_that_share_eyes_get_their_own_answers():
     with ThreadPoolExecutor(6) as pool:
         together = list(pool.map(lambda job: eyes.see(job[0][..., ::-1], job[1], channels="bgr"), jobs))
     assert together == [eyes.see(*job) for job in jobs]
+
+
+def test_a_title_that_is_not_utf_8_does_not_stop_a_video(tmp_path):
+    path = write_video(tmp_path / "a.mkv", [flat(90)] * 2, [0, 40])
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4\xfff"))
+    assert len(list(read_frames(path))) == 2

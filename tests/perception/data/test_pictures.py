@@ -47,7 +47,7 @@ def test_a_turned_picture_comes_out_upright(tmp_path, orientation, suffix):
         ("dark.pgm", Image.fromarray(np.full((2, 2), 200, np.uint16)), np.full((2, 2, 3), 1)),
         ("float.tif", Image.fromarray(GREY / np.float32(255)), np.dstack([GREY] * 3)),
         ("bits.png", Image.fromarray(GREY > 99), np.dstack([GREY > 99] * 3) * 255),
-        ("palette.gif", Image.fromarray(RGB).quantize(), RGB),
+        ("palette.gif", Image.fromarray(RGB).quantize(method=Image.Quantize.MEDIANCUT), RGB),
         ("cmyk.tif", Image.fromarray(RGB).convert("CMYK"), RGB),
         ("OPAQUE.PNG", Image.fromarray(RGB).convert("RGBA"), RGB),
         ("clear.png", Image.new("LA", (2, 2), (0, 0)), np.full((2, 2, 3), 255)),
