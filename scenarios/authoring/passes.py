@@ -56,7 +56,7 @@ def remember(name: str, texts: dict[str, str], setting: object, reach: Reach) ->
     note = {"files": list(texts), "digest": _digest(texts.items(), setting), "reach": reach.to_json()}
     with suppress(OSError):  # the tests of a read-only folder simply run each time
         _note_of(name).parent.mkdir(exist_ok=True)
-        _note_of(name).write_text(json.dumps(note), encoding="utf-8")
+        _note_of(name).write_text(json.dumps(note, check_circular=False), encoding="utf-8")
 
 
 def recall(name: str, setting: object) -> Pass | None:

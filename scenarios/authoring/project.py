@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exgate.errors import InputError, InputErrors, Location
-from exgate.scenarios.authoring.targets import Parsed, paths_of
+from exgate.scenarios.authoring.targets import paths_of
 from exgate.scenarios.files.rules import read_listed_rules
 from exgate.symbolic.language.document import Node, read_text
 from exgate.symbolic.language.loader import Plugins, read_rules
@@ -76,7 +76,7 @@ class Project:
     is named.
     """
 
-    def __init__(self, targets: Iterable[str | Path], functions: Plugins = (), parsed: Parsed | None = None) -> None:
+    def __init__(self, targets: Iterable[str | Path], functions: Plugins = ()) -> None:
         self.functions = list(functions)
         self.files: dict[str, File] = {}
         self._includes: dict[str, list[str]] = {}
@@ -84,7 +84,7 @@ class Project:
         waiting = [path for target in targets for path in paths_of(str(target))]
         for path in waiting:
             if (real := os.path.realpath(path)) not in self.files and path.is_file():
-                file = self.files[real] = _read(path, parsed or {})
+                file = self.files[real] = _read(path)
                 includes = file.included_paths
                 self._includes[real] = [os.path.realpath(include) for include in includes]
                 waiting += includes
@@ -133,9 +133,9 @@ def names_in(program: Program, reals: Container[str]) -> dict[str, str]:
     return {name: real for name in program.sources["texts"] if (real := os.path.realpath(name)) in reals}
 
 
-def _read(path: Path, parsed: Parsed) -> File:
+def _read(path: Path) -> File:
     try:
-        document = shared_document(text := read_text(path), str(path), parsed.pop(text, None))
+        document = shared_document(read_text(path), str(path))
         file = File(str(path), document.root.mapping("a rule file, with keys such as `types` and `rules`,"))
         if file.is_scenario and any(key in ("extends", "parameters") or key.endswith("+") for key in file.keys):
             from exgate.scenarios.files.extending import read_drawn

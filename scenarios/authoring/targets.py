@@ -12,7 +12,7 @@ from pathlib import Path
 from exgate.errors import InputError, Location
 from exgate.scenarios.authoring.scenario_keys import TOP_KEYS
 from exgate.scenarios.authoring.workers import meanwhile, usable_workers
-from exgate.symbolic.language.document import Token, read_text, tokens_of
+from exgate.symbolic.language.document import PARSED_AHEAD, Token, read_text
 from exgate.symbolic.language.sources import FILE_KEYS, SUFFIXES, library_file
 
 _KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
@@ -20,8 +20,6 @@ _IN_OTHER_TOOLS = {"version", "name", "description", "extends", "rules", "langua
 _IN_HEIRS = set(TOP_KEYS) - _IN_OTHER_TOOLS
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__", "build", "dist", "runs"}
 LONGEST_PARSED_AHEAD = 500_000  # characters
-
-Parsed = dict[str, list[Token]]  # by the text of a file
 
 
 def looks_ours(path: Path) -> bool:
@@ -76,18 +74,19 @@ def paths_of(target: str) -> list[Path]:
 
 
 @contextmanager
-def parsing_ahead(targets: Iterable[str]) -> Iterator[Parsed]:
-    """Parses the files on another core while the block imports the rest. The result is filled when the block ends."""
+def parsing_ahead(targets: Iterable[str]) -> Iterator[None]:
+    """Parses the files, and the built-in rules, on another core while the block imports the rest."""
 
-    def parse() -> Parsed:
+    def parse() -> dict[str, list[Token]]:
+        from exgate.symbolic.language.parsing import tokens_of
+
         plain = [target for target in targets if Path(target).is_dir() or Path(target).is_file()]  # not a pipe
-        texts = [read_text(path) for target in plain for path in paths_of(target)]
-        return {text: list(tokens_of(text)) for text in texts if len(text) <= LONGEST_PARSED_AHEAD}
+        paths = [*(path for target in plain for path in paths_of(target)), *library_file("agent").parent.glob("*.yaml")]
+        return {text: list(tokens_of(text)) for text in map(read_text, paths) if len(text) <= LONGEST_PARSED_AHEAD}
 
-    parsed: Parsed = {}
     if usable_workers() == 1 or "exgate.symbolic.language.loader" in sys.modules:
-        yield parsed
+        yield
         return
     with meanwhile(parse) as answer:
-        yield parsed
-        parsed |= answer() or {}  # an error is met again, and told, when the project is read
+        yield
+        PARSED_AHEAD.update(answer() or {})  # an error is met again, and told, when the project is read

@@ -56,7 +56,8 @@ class Table:
         self.can_change = False  # until then, an id stands for the same values
         self._accepted = 0
         self._generated: list[str] = []
-        self._stand_ins = {name: partial(self._first_use, name) for name in GENERATORS}
+        first_use = self._first_use
+        self._stand_ins = {name: partial(first_use, name) for name in GENERATORS}
         for name, stand_in in self._stand_ins.items():
             setattr(self, name, stand_in)
         self.outdate()

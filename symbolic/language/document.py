@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, cast
-
-import yaml
 
 from exgate.errors import InputError, Location, suggest
 
@@ -20,12 +18,13 @@ NODE_CHARACTERS = 20  # a longer text counts as several, so that aliases cannot 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_SCALAR, _MAPPING, _SEQUENCE, _END, _ALIAS = range(5)
-_OPENING = {yaml.MappingStartEvent: _MAPPING, yaml.SequenceStartEvent: _SEQUENCE}
-_AN_END = (_END, "", 0, 0, False, None)
+SCALAR, MAPPING, SEQUENCE, END, ALIAS = range(5)
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 Token = tuple[int, str, int, int, bool, str | None]  # its kind, text, line and column, if it is quoted, and its anchor
+
+PARSED_AHEAD: dict[str, list[Token]] = {}
+"""By their text. With them, a tool need not spend 20 ms importing the parser."""
 
 
 class Node:
@@ -129,40 +128,20 @@ class Node:
         return "a list" if self.is_sequence else "`key: value` pairs"
 
 
-def tokens_of(text: str) -> Iterator[Token]:
-    """The parser's events as plain data. They stop at the first that is too deep, where the parser would slow down."""
-    depth = 0
-    event: Any
-    for event in iter(yaml.CSafeLoader(text).get_event, None):
-        kind, mark = type(event), event.start_mark
-        if kind is yaml.ScalarEvent:
-            yield _SCALAR, event.value, mark.line, mark.column, bool(event.style), event.anchor
-        elif kind in _OPENING:
-            yield _OPENING[kind], "", mark.line, mark.column, False, event.anchor
-            if (depth := depth + 1) > MAX_DEPTH:
-                return
-        elif kind is yaml.AliasEvent:
-            yield _ALIAS, event.anchor, mark.line, mark.column, False, None
-        elif isinstance(event, yaml.CollectionEndEvent):
-            depth -= 1
-            yield _AN_END
-
-
 class Document:
     """One parsed file. Bad YAML raises; duplicate keys are listed in `errors`, so that reading can go on."""
 
-    def __init__(self, text: str, name: str, tokens: Iterable[Token] | None = None) -> None:
+    def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.text = text
         self.lines = _LINE_BREAK.split(text) if not text.isascii() or "\r" in text else text.split("\n")
         self.errors: list[InputError] = []
-        try:
-            self.root = self._compose(tokens or tokens_of(text))
-        except yaml.MarkedYAMLError as error:
-            raise self._syntax_error(error) from None
-        except yaml.reader.ReaderError as error:
-            line = text.encode()[: error.position].count(b"\n") + 1
-            raise InputError(f"this is not YAML text: {error.reason}.", Location(name, line)) from None
+        if (tokens := PARSED_AHEAD.pop(text, None)) is None:
+            from exgate.symbolic.language.parsing import tokens_in
+
+            self.root = self._compose(tokens_in(self))
+        else:
+            self.root = self._compose(tokens)
 
     @classmethod
     def read(cls, path: Path | str) -> Document:
@@ -175,18 +154,18 @@ class Document:
         anchors: dict[str, Node] = {}
         total = 0
         for kind, text, line, column, quoted, anchor in tokens:
-            if kind == _SCALAR:
+            if kind == SCALAR:
                 node = Node(self, text, line, column, quoted)
                 if len(text) >= NODE_CHARACTERS:
                     node.size += len(text) // NODE_CHARACTERS
                 total += node.size
-            elif kind == _END:
+            elif kind == END:
                 node, siblings, anchor, before = parents.pop()
                 self._fill(node, children)
                 children, total = siblings, total + 1
                 node.size = total - before
-            elif kind != _ALIAS:
-                node = Node(self, {} if kind == _MAPPING else [], line, column)
+            elif kind != ALIAS:
+                node = Node(self, {} if kind == MAPPING else [], line, column)
                 parents.append((node, children, anchor, total))
                 children = []
                 if len(parents) > MAX_DEPTH:
@@ -233,28 +212,6 @@ class Document:
         if merged:
             sources = [source.mapping("what `<<` merges") for source in reversed(merged)]
             node.value = {name: value for source in (*sources, node.value) for name, value in source.items()}
-
-    def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
-        mark, opening = error.problem_mark, error.context_mark
-        assert mark is not None
-        place = Node(self, " ", mark.line, mark.column)
-        if "\t" in place.where.text:
-            hint = "Indent with spaces, not tabs."
-        elif any(":\xa0" in line for line in self.lines[max(0, mark.line - 1) : mark.line + 1]):
-            hint = "A no-break space follows a colon here or on the line above. Type a plain space."
-        elif place.where.text.startswith("```"):
-            hint = "Remove the lines of backticks."
-        elif re.search(r"[\s\[{]\?\w", place.where.text):
-            hint = "A variable starts with $, not with ?."
-        elif opening and "flow" in str(error.context):
-            place = Node(self, " ", opening.line, opening.column)
-            hint = "Close this bracket, and quote any value in it that holds a bracket, a comma or a colon."
-        elif opening and ("quoted" in str(error.context) or "simple key" in str(error.context)):
-            place = Node(self, " ", opening.line, opening.column)
-            hint = "Look for a missing quote or colon."
-        else:
-            hint = "Check the indentation, and quote values that hold `: ` or start with a quote or a bracket."
-        return place.error(f"this is not valid YAML: {error.problem}. {hint}")
 
 
 def depth_of(node: Node) -> int:

@@ -30,7 +30,9 @@ def follow_includes(sources: Sources, scope: Scope) -> list[Instance]:
     """Every file that the roots reach, each after those it includes."""
     # A first walk learns which files have their parameters set, because such an include also meets a bare one.
     survey = _Walk(sources, replace(scope, errors=[]), {})
-    return _Walk(sources, scope, survey.settings).instances
+    if survey.settings or survey.scope.errors:
+        return _Walk(sources, scope, survey.settings).instances
+    return survey.instances
 
 
 def rule_suffix(instance: Instance, instances: list[Instance]) -> str:

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-import yaml
-
 from exgate.errors import InputError, Location, suggest
-from exgate.symbolic.language.document import Document, Token, read_text
+from exgate.symbolic.language.document import Document, read_text
 
 ENTRY_POINTS = "exgate.rules"
 _OWN_PACKAGES = Path(__file__).parent.parent.parent
@@ -23,20 +21,13 @@ FILE_KEYS = ("version", "include", "parameters", "module", "types", "facts", "ru
 Source = str | Path | Mapping[str, Any] | Document
 
 
-class _Dumper(yaml.CSafeDumper):
-    pass
-
-
-_Dumper.add_representer(tuple, _Dumper.represent_list)
-
-
 _PARSED: WeakValueDictionary[tuple[str, str], Document] = WeakValueDictionary()
 
 
-def shared_document(text: str, name: str, tokens: list[Token] | None = None) -> Document:
+def shared_document(text: str, name: str) -> Document:
     """Programs that are in use together parse a file that they share once."""
     if (document := _PARSED.get((name, text))) is None:
-        document = _PARSED[name, text] = Document(text, name, tokens)
+        document = _PARSED[name, text] = Document(text, name)
     return document
 
 
@@ -74,6 +65,19 @@ def library_file(name: str) -> Path:
     raise InputError(f"there is no rule library '{name}'.{suggest(name, known)}")
 
 
+def _as_yaml(data: Mapping[str, Any]) -> str:
+    import yaml
+
+    class Dumper(yaml.CSafeDumper):
+        pass
+
+    Dumper.add_representer(tuple, Dumper.represent_list)
+    try:
+        return yaml.dump(dict(data), Dumper=Dumper, sort_keys=False, default_flow_style=None, width=200)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"rules must be plain data: {error.args[0]}: {error.args[-1]!r}.") from None
+
+
 class Sources:
     """The documents of one program. `archive` holds their texts, and which one each include led to."""
 
@@ -81,16 +85,12 @@ class Sources:
         self.archive: dict[str, Any] = archive or {"version": 1, "roots": [], "texts": {}, "includes": {}}
         self._reads_files = archive is None  # an archive may come in another's trace
         self.documents: dict[str, Document] = {}
-        self._names: dict[Path, str] = {}
+        self._names: dict[str, str] = {}
 
     def add_root(self, source: Source) -> None:
         if isinstance(source, Mapping):
-            try:
-                text = yaml.dump(dict(source), Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
-            except (yaml.YAMLError, RecursionError) as error:
-                raise InputError(f"rules must be plain data: {error.args[0]}: {error.args[-1]!r}.") from None
             count = len(self.archive["roots"])
-            source = Document(text, f"<data {count + 1}>" if count else "<data>")
+            source = Document(_as_yaml(source), f"<data {count + 1}>" if count else "<data>")
         if isinstance(source, Document):
             name = source.name
             self.documents[name], self.archive["texts"][name] = source, source.text
@@ -123,7 +123,7 @@ class Sources:
         return self.document(known[reference])
 
     def _fetch(self, path: Path) -> str:
-        name = self._names.setdefault(path.resolve(), str(path))
+        name = self._names.setdefault(os.path.realpath(path), str(path))
         if name not in self.archive["texts"]:
             self.archive["texts"][name] = read_text(path)
         return name

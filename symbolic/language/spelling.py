@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
-
-import yaml
 
 from exgate.symbolic.language.terms import show_value
 from exgate.symbolic.language.types import MAX_LENGTH
 from exgate.symbolic.language.values import VARIABLE
 
+_PLAIN = re.compile(r"(?!(?:yes|no|on|off|true|false|null)$)[a-z][a-z0-9_-]*")  # needs no quotes, and so no parser
+
 
 @lru_cache(maxsize=4096)
 def _show_text(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
+    import yaml
+
     if "$$" in text or VARIABLE.search(text):
         text = text.replace("$", "$$")
     style = None if text.isprintable() else '"'

@@ -13,13 +13,13 @@ def main(arguments: list[str]) -> int:
 
     from exgate.scenarios.authoring.targets import parsing_ahead
 
-    with parsing_ahead(options.targets) as parsed:
+    with parsing_ahead(options.targets):
         from exgate.scenarios.authoring.checking import check
         from exgate.scenarios.authoring.project import Project
         from exgate.symbolic.language.functions import load_plugins
         from exgate.symbolic.language.spelling import counted
 
-    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin), parsed))
+    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin)))
     if options.json:
         print_json({"files": files, "rules": rules, "findings": [finding.to_json() for finding in findings]})
     else:

@@ -43,13 +43,13 @@ def _run(options: Namespace, read: set[str]) -> bool:
     """Adds the names of the project's files to `read`."""
     from exgate.scenarios.authoring.targets import parsing_ahead
 
-    with parsing_ahead(options.targets) as parsed:
+    with parsing_ahead(options.targets):
         from exgate.scenarios.authoring.project import Project
         from exgate.scenarios.authoring.suite import Suite
         from exgate.scenarios.authoring.workers import usable_workers
         from exgate.symbolic.language.functions import load_plugins
 
-    project, only = Project(options.targets, load_plugins(options.plugin), parsed), options.only
+    project, only = Project(options.targets, load_plugins(options.plugin)), options.only
     read.update(file.name for file in project.files.values())
     report = Suite(project, options.max_firings, remembers=not options.fresh, workers=usable_workers()).run(only)
     if not report.results:
