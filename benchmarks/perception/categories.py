@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.perception.categories CIFAR100 RESULTS [PART...], with the parts small and pretrained.
 
 One small CNN is trained on clean pictures of all 100 classes, and frozen. Each run draws some of the 20 categories,
-and fits a readout and gates for their classes. The second part puts gates on the default backbone, with all 20 categories.
+and fits a readout and gates for their classes. The second part puts gates for all 20 on the default backbone.
 """
 
 import sys

@@ -2,11 +2,11 @@
 
 Usage: python -m benchmarks.perception.cifar10 CIFAR10 CIFAR100 CALTECH OUT [MODEL...]
 
-A MODEL is `default`, a default fit; `cifar10`, the shipped model; `examined`, its small CNN given an examiner afresh; or
-`alone`, that CNN with none. Those that are made are kept in OUT.
+A MODEL is `default`, a default fit; `cifar10`, the shipped model; `examined`, its small CNN given an examiner afresh;
+or `alone`, that CNN with none. Those that are made are kept in OUT.
 
-One class of each CIFAR-100 category is kept for the test. Our copy of CIFAR-100 is recompressed, and an examiner readily
-learns to tell two sets apart by that. So it meets half of each recompressed once more, and is also measured on
+One class of each CIFAR-100 category is kept for the test. Our copy of CIFAR-100 is recompressed, and an examiner
+readily learns to tell two sets apart by that. So it meets half of each recompressed once more, and is also measured on
 recompressed targets and on Caltech pictures, which show no compression.
 """
 

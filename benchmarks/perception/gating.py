@@ -53,7 +53,7 @@ def measure(
         found = _figures(eyes, tested_on or dataset, condition, limit)
         figures |= {f"{condition} {name}": value for name, value in found.items()}
     if "overlaid" in limits:
-        rival = _controlled(learning, control, eyes, folder / "model")
+        rival = _controlled(learning, gated, control, eyes, folder / "model")
         figures["overlaid control"] = _figures(rival, dataset, "overlaid", limits["overlaid"])["gated"]
         figures["overlaid gated over control"] = figures["overlaid gated"] - figures["overlaid control"]
     if tested_on:
@@ -82,11 +82,11 @@ def _figures(eyes: Perception, dataset: Dataset, condition: str, limit: int | No
     return {name: estimate.value for name, estimate in estimates.items() if estimate}
 
 
-def _controlled(learning: Learning, control: Gated, eyes: Perception, model: Path) -> Perception:
+def _controlled(learning: Learning, gated: Gated, control: Gated, eyes: Perception, model: Path) -> Perception:
     """The model with the control's scores in place of the gated ones. They are mixed in as the gates' are."""
     recipe, card = learning.recipe, eyes.card
     (folder := learning.workspace.folder / "control").mkdir(exist_ok=True)
-    below, contents = learning.gate_examples(control)
+    below, contents = learning.gate_examples(gated)
     readout = control.model.readout
     train_gates(
         control,

@@ -24,7 +24,7 @@ from exgate.perception.data.datasets import load_dataset
 from exgate.perception.data.resampling import resampled
 from exgate.perception.evaluation.conditions import overlaid
 from exgate.perception.evaluation.evaluate import evaluate
-from exgate.perception.networks.int8 import in_int8
+from exgate.perception.networks.int8 import in_int8, measuring_inputs
 from exgate.perception.networks.loading import load_backbone
 from exgate.perception.training.export import export_graph
 
@@ -92,7 +92,9 @@ def frames(model: str, data: str) -> None:
     print(f"{eyes.card.network.backbone} at {eyes.card.side} px; uses its gates: {bool(eyes.gains())}")
     with tempfile.TemporaryDirectory() as scratch:
         export_graph(plain, example, ["scores"], {}, Path(scratch), "float.onnx")
-        with in_int8(plain.network):
+        with measuring_inputs(plain.network) as met:
+            plain(**example)
+        with in_int8(plain.network, met):
             export_graph(plain, example, ["scores"], {}, Path(scratch), "int8.onnx")
         for threads in (1, 2):
             compiled = torch.compile(plain, options={"freezing": True})

@@ -1,10 +1,10 @@
 """Swaps a network's linear layers for ones that ONNX Runtime multiplies in 8 bits, for the length of an export."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -19,24 +19,49 @@ HEADROOM = 1.25  # beyond a measured span: a transformer's few largest activatio
 LEAST_COSINE = 0.97  # between features in int8 and the exact ones, on average
 
 
+class Met(NamedTuple):
+    """What each input of a layer has been, on a few pictures. Each is (inputs,)."""
+
+    low: Tensor
+    high: Tensor
+    mean: Tensor
+    calls: int = 1
+
+
 class Int8Linear(nn.Module):
-    """Each output has its own scale of weights. The inputs share one: that of `span`, or else each call's own.
+    """Each output has its own scale of weights. The inputs share one: `fixed` by what they `met`, or each call's own.
 
     Unless `packed`, the rounding of the weights is itself part of the graph, which then holds them as they were.
     """
 
-    def __init__(self, linear: nn.Linear, span: Span | None, *, packed: bool) -> None:
+    def __init__(self, linear: nn.Linear, met: Met | None, *, fixed: bool, packed: bool) -> None:
         super().__init__()
-        self.weight, self.span = linear.weight, span
-        self.bias = linear.weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
-        self.packed = packed
-        for name, value in zip(("levels", "scale"), _rounded(linear.weight.detach()), strict=True) if packed else ():
-            self.register_buffer(name, value)
+        self.weight, self.packed = linear.weight, packed
+        self.span: Span | None = None
+        self.evening: Tensor | None = None
+        weight = linear.weight.detach()
+        bias = weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
+        if met is None:
+            self.levels, self.scale = _rounded(weight)
+            self.bias: Tensor = bias
+            return
+        # A few large inputs would leave the others few levels, so the weights take half of the spread (SmoothQuant).
+        self.evening = (_floored(weight.abs().amax(0)) / _floored(met.high.maximum(-met.low))).sqrt()
+        self.levels, self.scale = _rounded(weight / self.evening)
+        self.bias = bias.detach() + weight @ met.mean - (met.mean * self.evening) @ (self.levels * self.scale)
+        if fixed:
+            self.span = float((met.low * self.evening).min()), float((met.high * self.evening).max())
 
     def forward(self, inputs: Tensor) -> Tensor:
         levels, scale = (self.levels, self.scale) if self.packed else _rounded(self.weight)
-        outputs: Tensor = _Product.apply(inputs, levels, scale, self.bias, self.span)  # type: ignore[no-untyped-call]
+        even = inputs if self.evening is None else inputs * self.evening
+        outputs: Tensor = _Product.apply(even, levels, scale, self.bias, self.span)
         return outputs
+
+
+def _floored(sizes: Tensor) -> Tensor:
+    """An input that slept on the few pictures may wake on others."""
+    return sizes.clamp(min=max(1e-6, float(sizes.mean()) / 4))
 
 
 def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -80,13 +105,17 @@ def wide_layers(network: nn.Module) -> dict[str, nn.Linear]:
 
 @contextmanager
 def in_int8(
-    network: nn.Module, spans: Mapping[str, Span] = MappingProxyType({}), *, packed: bool = True
+    network: nn.Module,
+    met: Mapping[str, Met] = MappingProxyType({}),
+    fixed: Collection[str] = (),
+    *,
+    packed: bool = True,
 ) -> Iterator[None]:
-    """A layer with no span scales each call by its own inputs, so pictures in one batch would change each other."""
+    """A layer that is not `fixed` scales each call by its own inputs, so one picture would change another."""
     with ExitStack() as undo:
         for name, layer in wide_layers(network).items():
             undo.callback(network.set_submodule, name, layer)
-            network.set_submodule(name, Int8Linear(layer, spans.get(name), packed=packed))
+            network.set_submodule(name, Int8Linear(layer, met.get(name), fixed=name in fixed, packed=packed))
         for module in network.modules():
             if isinstance(module, nn.GELU):  # its error is far below that of the rounding
                 undo.callback(setattr, module, "approximate", module.approximate)
@@ -98,15 +127,18 @@ def in_int8(
 
 
 @contextmanager
-def measuring_spans(network: nn.Module) -> Iterator[dict[str, Span]]:
-    """Gives the spans of the wide layers that run within it."""
-    spans: dict[str, Span] = {}
+def measuring_inputs(network: nn.Module) -> Iterator[dict[str, Met]]:
+    """Gives what the wide layers that run within it have met."""
+    met: dict[str, Met] = {}
 
-    def widen(name: str, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        low, high = spans.get(name, (0.0, 0.0))
-        spans[name] = min(low, float(inputs[0].min())), max(high, float(inputs[0].max()))
+    def note(name: str, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        rows = inputs[0].detach().flatten(0, -2)
+        new = Met(rows.amin(0), rows.amax(0), rows.mean(0))
+        old = met.get(name, new._replace(calls=0))
+        mean = old.mean.lerp(new.mean, 1 / (old.calls + 1))
+        met[name] = Met(old.low.minimum(new.low), old.high.maximum(new.high), mean, old.calls + 1)
 
     with ExitStack() as hooks:
         for name, layer in wide_layers(network).items():
-            hooks.enter_context(layer.register_forward_pre_hook(partial(widen, name)))
-        yield spans
+            hooks.enter_context(layer.register_forward_pre_hook(partial(note, name)))
+        yield met

@@ -171,19 +171,24 @@ def _as_far_as_gates_help(
 
 
 def _spares_clean(trials: Trials, members: Flags, share: float) -> bool:
-    """Whether clean pictures lose no more than a trifle, with a standard error to spare.
-
-    A picture counts by how clearly it is right. A plain count would hang on the few that chance tips over.
-    """
+    """Whether clean pictures lose no more than a trifle, with a standard error to spare."""
     pictures, cues = np.nonzero(trials.present(members) & ~trials.overlaid[:, None])
     uncued, gated = trials.scores.uncued[pictures], trials.scores.gated[pictures, cues]
-
-    def rightness(scores: Floats) -> Floats:
-        chances = softmax(np.where(members[cues], scores / SOFTNESS, -np.inf), axis=1)
-        return np.asarray(chances * trials.contents[pictures]).sum(1)  # type: ignore[no-any-return]
-
-    change = rightness((1 - share) * uncued + share * gated) - rightness(uncued)
+    before, after = (
+        rightness(np.where(members[cues], scores, NEVER), trials.contents[pictures])
+        for scores in (uncued, (1 - share) * uncued + share * gated)
+    )
+    change = after - before
     return bool(change.mean() - change.std() / np.sqrt(len(change)) >= -MOST_CLEAN_LOSS)
+
+
+def rightness(scores: Floats, contents: Floats | Flags) -> Floats:
+    """(pictures, classes) -> (pictures,): 1 or 0, except for close calls.
+
+    A plain count would hang on the few answers that chance tips over.
+    """
+    right: Floats = (softmax(scores / SOFTNESS, axis=1) * contents).sum(1)
+    return right
 
 
 def helps(new: Flags, old: Flags, cases: Flags, kinds: Sequence[Flags]) -> bool:

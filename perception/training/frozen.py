@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from exgate.perception.data.pictures import Picture
 from exgate.perception.networks.classifier import Classifier
-from exgate.perception.networks.int8 import LEAST_COSINE, in_int8
+from exgate.perception.networks.int8 import LEAST_COSINE, Met, in_int8, measuring_inputs
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.signals import Floats
 from exgate.perception.training.export import export_graph
@@ -52,17 +52,19 @@ class Frozen:
 
         if not self.int8 or self.classifier.mean.device.type != "cpu":
             return exactly
-        graph = self._exported(part)
+        with measuring_inputs(self.classifier.backbone) as met:
+            exact = torch.tensor(exactly(self.samples)).flatten(1)
+        graph = self._exported(part, met)
 
         def quickly(pictures: Picture) -> Floats:
             return on_every_core(lambda row: graph.run(picture=pictures[row : row + 1])[0][0], len(pictures))
 
-        quick, exact = (torch.tensor(run(self.samples)).flatten(1) for run in (quickly, exactly))
+        quick = torch.tensor(quickly(self.samples)).flatten(1)
         return quickly if functional.cosine_similarity(quick, exact).mean() >= LEAST_COSINE else exactly
 
     @torch.no_grad()
-    def _exported(self, part: Part) -> OnnxGraph:
-        with in_int8(self.classifier.backbone):
+    def _exported(self, part: Part, met: dict[str, Met]) -> OnnxGraph:
+        with in_int8(self.classifier.backbone, met):
             picture = {"picture": torch.tensor(self.samples[:1])}
             export_graph(_Calling(self.classifier, part).eval(), picture, ["result"], {}, self.folder, PART_FILE)
         graph = OnnxGraph(self.folder, 1, "cpu", PART_FILE)

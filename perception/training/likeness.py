@@ -27,11 +27,11 @@ def left_out_likeness(
     order = [index for index in members.argmax(0).argsort(kind="stable") if objects[index]]
     understudy, found = copy.deepcopy(readout), []
     for fold in range(min(MOST_FOLDS, len(order))):
-        kept = ~np.isin(np.arange(len(objects)), order[fold::MOST_FOLDS])
+        kept = np.setdiff1d(np.arange(len(objects)), order[fold::MOST_FOLDS]).tolist()
         known = contents[:, kept].any(1)
         set_prototypes(understudy, features[known], contents[known][:, kept], centred=centred)
         likeness = understudy.direction(features[~known]) @ understudy.prototypes.T
-        found.append((likeness[:, objects[kept]] if objects[kept].any() else likeness).amax(1))
+        found.append((likeness[:, objects[kept].tolist()] if objects[kept].any() else likeness).amax(1))
     return torch.cat(found).cpu().numpy()
 
 
