@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 import re
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 from exgate.errors import InputError, Location
 from exgate.scenarios.authoring.scenario_keys import TOP_KEYS
 from exgate.scenarios.authoring.workers import meanwhile, usable_workers
-from exgate.symbolic.language.document import PARSED_AHEAD, Token, read_text
+from exgate.symbolic.language.document import PARSED_AHEAD, read_text
 from exgate.symbolic.language.sources import FILE_KEYS, SUFFIXES, library_file
 
 _KEY = re.compile(r"""^["']?([\w-]+)\+?["']?\s*:""", re.MULTILINE)
@@ -77,16 +78,18 @@ def paths_of(target: str) -> list[Path]:
 def parsing_ahead(targets: Iterable[str]) -> Iterator[None]:
     """Parses the files, and the built-in rules, on another core while the block imports the rest."""
 
-    def parse() -> dict[str, list[Token]]:
+    def parse() -> bytes:
         from exgate.symbolic.language.parsing import tokens_of
 
         plain = [target for target in targets if Path(target).is_dir() or Path(target).is_file()]  # not a pipe
         paths = [*(path for target in plain for path in paths_of(target)), *library_file("agent").parent.glob("*.yaml")]
-        return {text: list(tokens_of(text)) for text in map(read_text, paths) if len(text) <= LONGEST_PARSED_AHEAD}
+        texts = [text for text in map(read_text, paths) if len(text) <= LONGEST_PARSED_AHEAD]
+        return marshal.dumps({text: list(tokens_of(text)) for text in texts})  # in a fifth of pickle's time
 
     if usable_workers() == 1 or "exgate.symbolic.language.loader" in sys.modules:
         yield
         return
     with meanwhile(parse) as answer:
         yield
-        PARSED_AHEAD.update(answer() or {})  # an error is met again, and told, when the project is read
+        if parsed := answer():  # an error is met again, and told, when the project is read
+            PARSED_AHEAD.update(marshal.loads(parsed))

@@ -100,9 +100,7 @@ def test_a_tick_that_broke_in_a_loop_is_short_and_still_leaves_the_right_memory(
 
 
 def test_a_loop_of_ones_own_is_traced_through_a_reload_and_a_broken_tick(tmp_path):
-    breaking = (
-        "include: [agent]\nrules: [{name: s, when: [tick: {count: $n}, test: 1 / ($n - 3) > 0], then: [halt]}]"
-    )
+    breaking = "include: [agent]\nrules: [{name: s, when: [tick: {count: $n}, test: 1 / ($n - 3) > 0], then: [halt]}]"
     with LiveTrace(Agent(rules("include: [agent]"), record=True), tmp_path) as trace:
         assert trace.step(facts={"act": {"name": "wave"}}) == [Action("wave")]
         trace.reload(rules(breaking))
