@@ -16,9 +16,10 @@ from exgate.perception.evaluation.metrics import proportion
 from exgate.scenarios import Simulation, load_scenario
 from exgate.scenarios.files.finding import BUILT_IN
 
-VALIDATION_SEEDS, TEST_SEEDS = range(40), range(200, 260)
+VALIDATION_SEEDS, TEST_SEEDS = range(60), range(200, 300)
 RULES = BUILT_IN / "rules/lookout.yaml"
-BARS = (0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+BARS = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+CLOSE_UPS = (56, 76)
 
 
 def write_held_out(source, path):
@@ -29,16 +30,14 @@ def write_held_out(source, path):
 
 
 def reports(simulation, seed):
-    """For each: the confidence of the close look, whether it found a new target, and whether it was false."""
+    """For each: the presence of the close look, whether it found a new target, and whether it was false."""
     records, found = [], 0
     simulation.run(seed, [records.append])
     for record in records[1:-1]:
         truth = {kind: slots for fact in record["world"] for kind, slots in fact.items()}
         if "world.report" in truth:
-            confidence = max(
-                (one["confidence"] for one in record["percepts"] if one["label"] and one["cue"]), default=0
-            )
-            yield confidence, truth["world.found"]["count"] > found, not truth["world.report"]["correct"]
+            presence = max(one["presence"] for one in record["percepts"] if one["cue"])
+            yield presence, truth["world.found"]["count"] > found, not truth["world.report"]["correct"]
         found = truth["world.found"]["count"]
 
 
@@ -46,16 +45,16 @@ def choose(source):
     """Each run reports every second sighting, so that one run serves for all values of `report_above`."""
     with TemporaryDirectory() as folder:
         write_held_out(source, pictures := Path(folder, "held-out.npz"))
-        for false_alarms, close_up in [(0.5, 56), (0.5, 72), (0.2, 56)]:
+        for close_up in CLOSE_UPS:
             rules = f"[{{{RULES}: {{report_above: 0, close_up: {close_up}}}}}, agent/finish]"
-            overrides = [f"world.pictures={pictures}", f"perception.false_alarms={false_alarms}", f"rules={rules}"]
+            overrides = [f"world.pictures={pictures}", f"rules={rules}"]
             simulation = Simulation(load_scenario("lookout", overrides))
             rows = np.array([row for seed in VALIDATION_SEEDS for row in reports(simulation, seed)])
             cells = (
                 f"{bar}: {int(rows[rows[:, 0] >= bar, 1].sum())}/{int(rows[rows[:, 0] >= bar, 2].sum())}"
                 for bar in BARS
             )
-            print(f"false_alarms {false_alarms}, close_up {close_up}; found/false above", *cells, sep="  ", flush=True)
+            print(f"close_up {close_up}; found/false above", *cells, sep="  ", flush=True)
 
 
 class Counting(Searcher):

@@ -32,6 +32,7 @@ from exgate.perception.training.loop import no_progress
 from exgate.perception.training.workspace import open_workspace
 
 SHIPPED = "cifar10"
+STRANGERS = 0.04  # the shipped rate: about the least at which four in five held-out targets are seen
 ROWS, COLUMNS = 25, 40  # pictures in a sheet
 # These are CIFAR-10's own airplanes, automobiles, ships, dogs and birds.
 CALTECH_LOOK_ALIKES = {
@@ -74,8 +75,9 @@ def kept_for_the_test(dataset: Dataset) -> np.ndarray:
 def recalibrate(dataset: Dataset, out: Path, others: Dataset | None) -> None:
     """Finishes the shipped network again, as `fit` would."""
     card = read_card(SHIPPED)
-    rates = {} if others else {"strangers": None, "false_alarms": Recipe().false_alarms}
-    recipe = Recipe(backbone=card.network.backbone, **card.training["recipe"] | rates, int8=False, merge_tokens=False)
+    choices = {"strangers": STRANGERS if others else None, "false_alarms": Recipe().false_alarms}
+    choices |= {"backbone": card.network.backbone, "int8": False, "merge_tokens": False}
+    recipe = Recipe(**card.training["recipe"] | choices)
     gated = load_gated(find_model(SHIPPED), card).to(memory_format=torch.channels_last)
     with open_workspace(out.resolve(), "again", no_progress) as workspace:
         learning = Learning(dataset, recipe, load_backbone(SHIPPED, None), gated.model, workspace)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from exgate.perception.networks.backbones import open_backbone
 
 BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
-SIDE = 96
+SIDE = 128
 FROZEN_STAGES = 2  # these would take half the time to train
 
 

@@ -3,8 +3,8 @@ include: [agent, agent/scenes]
 parameters:
   sweep_budget: 12       # glimpses in a wide view
   balance: 0.1
-  close_up: 56.0         # the frame's pixels that a suspect is to fill
-  report_above: 0.6
+  close_up: 76.0         # the frame's pixels that a suspect is to fill: as many as the shipped guide knows
+  report_above: 0.05     # the closer look's `presence`
 types:
   act:
     zoom: {type: float, default: null}
@@ -75,12 +75,14 @@ rules:
             balance: 0
             count: 1
 
-  - name: report-a-second-sighting
+  - name: report-what-the-closer-look-confirms
+    doc: A report is about the category, so it rests on `presence`. `confidence` would also doubt the label.
     priority: 10
     when:
       - suspect: {track: $track}
-      - track: {id: $track, category: $category, label: $label, x: $x, y: $y, sightings: $sightings, confidence: $p}
-      - test: $sightings >= 2 and $p >= $report_above
+      - track: {id: $track, category: $category, label: $label, x: $x, y: $y, sightings: $sightings, tick: $tick}
+      - percept: {status: seen, cue: $category, tick: $tick, presence: $p}
+      - test: $sightings >= 2 and $p != null and $p >= $report_above
     then:
       - add: {judged: {track: $track}}
       - add: {act: {name: report, category: $category, label: $label, x: $x, y: $y}}
@@ -89,7 +91,7 @@ rules:
     when:
       - suspect: {track: $track}
       - track: {id: $track, sightings: $sightings, misses: $misses}
-      - test: $sightings + $misses >= 3
+      - test: $sightings + $misses >= 2
     then:
       - add: {judged: {track: $track}}
 

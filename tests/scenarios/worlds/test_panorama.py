@@ -18,7 +18,8 @@ class BrightEyes:
     def see(self, frame, cue=None, region=None, **options):
         patches, _ = ndimage.label(ndimage.binary_erosion(frame.min(2) > 200, iterations=5))
         boxes = [(x.start - 10, y.start - 10, x.stop + 10, y.stop + 10) for y, x in ndimage.find_objects(patches)]
-        return [Percept("seen", "truck", cue, box=box, cue=cue) for box in boxes] or [Percept("absent", cue=cue)]
+        seen = [Percept("seen", "truck", cue, box=box, cue=cue, presence=0.99) for box in boxes]
+        return seen or [Percept("absent", cue=cue)]
 
 
 @pytest.fixture
