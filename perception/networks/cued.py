@@ -24,7 +24,6 @@ class CuedNetwork(nn.Module):
         self.gated, self.merge_tokens = gated, merge_tokens
         self._sources: list[nn.Module] = [module for module in gated.modules() if isinstance(module, TokenPooling)]
         self._sources += [module.into_last for module in gated.modules() if isinstance(module, ClassTokenFeatures)]
-        self.has_tokens = bool(self._sources)
 
     def forward(self, pictures: Tensor, gain: Tensor, shift: Tensor, with_tokens: Tensor) -> list[Tensor]:
         """pictures: (n, side, side, 3) uint8. gain, shift: (settings, gated channels). with_tokens: 0 or 1.

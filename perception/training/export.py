@@ -31,11 +31,12 @@ def write_graph(folder: Path, network: CuedNetwork, samples: Picture) -> None:
     """`samples` are three prepared pictures."""
     gain, shift = network.gated.setting([None] * 3)
     inputs = {"pictures": torch.tensor(samples[:2]), "gain": gain, "shift": shift, "with_tokens": torch.tensor(1)}
+    has_tokens = len(network(**inputs)) == 3
     outputs = {name: {0: "settings", 1: "pictures"} for name in ("scores", "likeness")}
-    outputs |= {"tokens": {1: "pictures", 2: "tokens"}} if network.has_tokens else {}
+    outputs |= {"tokens": {1: "pictures", 2: "tokens"}} if has_tokens else {}
     free_axes = {"pictures": {0: "pictures"}, "gain": {0: "settings"}, "shift": {0: "settings"}} | outputs
     export_graph(network, inputs, list(outputs), free_axes, folder)
-    if network.has_tokens:  # an input that has an initializer may be left out
+    if has_tokens:  # an input that has an initializer may be left out
         model = onnx.load(folder / GRAPH_FILE)
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(0), "with_tokens"))
         onnx.save(model, folder / GRAPH_FILE)

@@ -55,6 +55,19 @@ def test_a_model_on_a_backbone_from_a_folder_no_longer_needs_that_folder(write, 
         np.testing.assert_allclose(eyes.tokens(frames[0]), tokens, atol=1e-3)
 
 
+@pytest.mark.parametrize("architecture", ["test_resnet", "test_convnext"])
+def test_a_convolutional_backbone_is_saved_without_tokens(architecture, tmp_path):
+    (backbone := tmp_path / "backbone").mkdir()
+    (backbone / "config.json").write_text(json.dumps({"architecture": architecture}))
+    save_file(timm.create_model(architecture).state_dict(), backbone / "model.safetensors")
+    recipe = Recipe(backbone=str(backbone), side=32, gate_pictures=32, per_class=8)
+    fit(write_folders(tmp_path / "pictures"), tmp_path / "model", recipe)
+    frames = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
+    onnx, native = (Perception.load(tmp_path / "model", runtime=runtime) for runtime in ("onnx", "torch"))
+    np.testing.assert_allclose(onnx.scores(frames, ["warm"]).gated, native.scores(frames, ["warm"]).gated, atol=0.3)
+    assert onnx.tokens(frames[0]) is None
+
+
 def test_pickled_weights_are_not_read(tmp_path):
     (tmp_path / "config.json").write_text("{}")
     (tmp_path / "pytorch_model.bin").touch()
