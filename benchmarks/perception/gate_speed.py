@@ -5,7 +5,7 @@ Usage: python -m benchmarks.perception.gate_speed CIFAR100
 Both train the same gates on the default backbone, and are judged on the same held-out overlays under the right cue, at
 their best mix with the uncued scores. The paper's loop takes one category at a time, and runs the whole network on that
 category's cluttered pictures. Its best rate and number of epochs are found untimed, on stored activations. One epoch is
-then timed in earnest. `fit` gets more and more pictures until it is as accurate. Times are of the processor.
+then timed in earnest. `fit` gets more and more pictures until it is a point ahead. Times are of the processor.
 """
 
 import copy
@@ -33,9 +33,10 @@ from exgate.perception.training.loop import no_progress
 from exgate.perception.training.workspace import Workspace
 
 RECIPE = Recipe(side=98, per_class=15, validation=0.02)
-PAPER_PICTURES, PAPER_EPOCHS, PAPER_RATES = 1500, 3, (1e-2, 3e-3, 1e-3)
-BUDGETS = ((250, 2), (500, 2), (1000, 2), (2000, 2))  # pictures and epochs
+PAPER_PICTURES, PAPER_EPOCHS, PAPER_RATES = 1500, 3, (1e-2, 3e-3, 1e-3, 3e-4)
+BUDGETS = ((1000, 2), (2000, 2), (2000, 3), (3000, 3), (4000, 3))  # pictures and epochs
 BATCH = 16
+MARGIN = 0.01  # of accuracy: about what another order of the batches changes
 
 Logits = Callable[[Gated, torch.Tensor, torch.Tensor], torch.Tensor]
 """From the gated network, rows and their cues."""
@@ -71,6 +72,7 @@ def stored(learning: Learning, gated: Gated, shown: Examples) -> Callable[..., t
 
 def main(data: str, scratch: Path) -> None:
     dataset, random = load_dataset(data), np.random.default_rng(0)
+    torch.manual_seed(0)
     recipe, classifier, backbone = complete(RECIPE, dataset)
     learning = Learning(dataset, recipe, backbone, classifier, Workspace(scratch, no_progress))
     categories = learning.train_uncued()
@@ -119,7 +121,7 @@ def main(data: str, scratch: Path) -> None:
         attempt.train_gates(gated)
         ours, reached = time.process_time() - started, accuracy(scores(gated, merge=True))
         print(f"fit, {pictures} pictures: {reached:.1%} in {ours:.0f} s, {theirs / ours:.1f} times faster", flush=True)
-        if reached >= goal:
+        if reached >= goal + MARGIN:
             break
 
 

@@ -29,7 +29,6 @@ from exgate.perception.networks.loading import load_backbone
 from exgate.perception.training.export import export_graph
 
 ROUNDS, FRAMES = 7, 8
-TEST_PICTURES = 600
 COMPARISONS = (
     ("the faster plain float model", "one cue"),
     ("one cue", "plain, int8"),
@@ -114,7 +113,7 @@ def accuracy(model: str, data: str) -> None:
     dataset = load_dataset(data)
     for runtime in ("onnx", "torch"):
         eyes = Perception.load(model, runtime=runtime, threads=torch.get_num_threads())
-        report = evaluate(eyes, dataset, conditions=["clean", "overlaid"], limit=TEST_PICTURES)
+        report = evaluate(eyes, dataset, conditions=["clean", "overlaid"])
         for condition, found in report.conditions.items():
             masked, gated = (found.methods[method].right_cue for method in ("masked", "gated"))
             figures = {"uncued": found.no_cue.naming.accuracy, "masked": masked.accuracy, "gated": gated.accuracy}

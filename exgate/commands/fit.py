@@ -126,9 +126,14 @@ def _summary(card: Card, out: Path, seconds: float) -> Iterator[str]:
     else:
         reason = "The gates did not beat masking" if training["recipe"]["gates"] else "No gates were trained"
         yield f"\n{reason}, so a cue only masks."
-    yield f"The bar against never-trained classes lets about {card.calibration.strangers:.0%} of their objects be seen."
+    alone = training["recipe"]["epochs"] and not training["other_classes"]  # a small CNN with no examiner
+    if alone and len(card.classes) < 3:
+        yield "With two classes, the small CNN cannot tell how many never-trained objects it sees. Give it --others."
+    else:
+        rate = card.calibration.strangers
+        yield f"The bar against never-trained classes lets about {rate:.0%} of their objects be seen."
     if (training["validation"]["clean"]["targets_seen"] or 0) < FEW_SEEN:
         yield "Many targets are answered 'unknown'. Add pictures, merge look-alike classes, or raise --strangers."
-        if training["recipe"]["epochs"] and not training["other_classes"]:
+        if alone:
             yield "The small CNN tells strangers apart poorly. Give it --others, or use a pretrained --backbone."
     yield "These pictures also set the thresholds. Measure on others with `exgate eval`."
