@@ -31,8 +31,9 @@ class OnnxGraph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4
-        # An agent has other work between frames, which spinning threads would slow.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads spin just long enough to bridge two operators. Any longer would slow a robot's other work, and ours.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
         if device not in (None, "cpu") and not (cuda and device == "cuda"):
             raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")

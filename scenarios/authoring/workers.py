@@ -9,13 +9,14 @@ import mmap
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TypeVar, cast
+from typing import NoReturn, TypeVar
 
 MOST_WORKERS = 8
 MOST_SHARES = 255  # a ticket is one byte
 LONGEST_ANSWER = 2**26  # bytes, of which only those that are used take memory
+SIZE_BYTES = 4
 SIGKILL = 9
 
 Job = TypeVar("Job")
@@ -49,10 +50,12 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job], workers: in
                 taken = iter(lambda: os.read(tickets, 1), b"")
                 return {number: work(jobs[number]) for (ticket,) in taken for number in shares[ticket]}
 
-            answers = [stack.enter_context(meanwhile(take_shares)) for _ in range(workers - 1)]
+            answers = [
+                stack.enter_context(meanwhile(lambda: [pickle.dumps(take_shares())])) for _ in range(workers - 1)
+            ]
             done = take_shares()
             for answer in answers:
-                done |= answer() or {}
+                done |= next(map(pickle.loads, answer), {})
     return [done[number] if number in done else work(job) for number, job in enumerate(jobs)]
 
 
@@ -66,36 +69,35 @@ def _shares(jobs: int, workers: int) -> list[range]:
 
 
 @contextmanager
-def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome | None]]:
-    """Gives a function that waits for the outcome, which is None if the worker failed. The block's end ends it."""
-    running: list[int] = []
+def meanwhile(work: Callable[[], Iterable[bytes]]) -> Iterator[Iterator[bytes]]:
+    """Gives the pieces that a worker makes, as they come. They stop early if it fails. The block's end ends it."""
     with ExitStack() as stack:
-        with suppress(OSError):
-            # Through a pipe, the worker would have to wait for its reader.
-            shared = stack.enter_context(mmap.mmap(-1, LONGEST_ANSWER))
-            running.append(os.fork())
-        if running == [0]:
-            try:
-                pickle.dump(work(), shared)
-                os._exit(0)  # all that follows is the parent's to do
-            finally:
-                os._exit(1)
-
-        def answer() -> Outcome | None:
-            has_failed = not running or _wait(running[0])
-            running.clear()
-            return None if has_failed else cast(Outcome, pickle.loads(shared))
-
         try:
-            yield answer
-        finally:
-            for worker in running:
-                os.kill(worker, SIGKILL)
-                _wait(worker)
+            # Only the sizes go through the pipe, or the worker would have to wait for its reader.
+            shared = stack.enter_context(mmap.mmap(-1, LONGEST_ANSWER))
+            reading, writing = os.pipe()
+            stack.callback(os.close, reading)
+            try:
+                if not (worker := os.fork()):
+                    _serve(work, shared, writing)
+            finally:
+                os.close(writing)
+        except OSError:
+            yield iter(())
+            return
+        stack.callback(_end, worker)
+        yield (shared.read(int.from_bytes(size)) for size in iter(lambda: os.read(reading, SIZE_BYTES), b""))
 
 
-def _wait(worker: int) -> int:
+def _serve(work: Callable[[], Iterable[bytes]], shared: mmap.mmap, sizes: int) -> NoReturn:
     try:
-        return os.waitpid(worker, 0)[1]
-    except ChildProcessError:  # whoever started this process has it ignore the end of its children
-        return 1
+        for piece in work():
+            os.write(sizes, shared.write(piece).to_bytes(SIZE_BYTES))
+    finally:
+        os._exit(0)  # all that follows is the parent's to do
+
+
+def _end(worker: int) -> None:
+    with suppress(ChildProcessError, ProcessLookupError):  # whoever started this process may have it ignore children
+        os.kill(worker, SIGKILL)
+        os.waitpid(worker, 0)

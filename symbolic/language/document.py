@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,8 +23,8 @@ _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 Token = tuple[int, str, int, int, bool, str | None]  # its kind, text, line and column, if it is quoted, and its anchor
 
-PARSED_AHEAD: dict[str, list[Token]] = {}
-"""By their text. With them, a tool need not spend 20 ms importing the parser."""
+PARSED_AHEAD: dict[str, Iterator[Token]] = {}
+"""By their text. With them, a tool need not import the parser. They raise EOFError where it stopped early."""
 
 
 class Node:
@@ -136,12 +136,15 @@ class Document:
         self.text = text
         self.lines = _LINE_BREAK.split(text) if not text.isascii() or "\r" in text else text.split("\n")
         self.errors: list[InputError] = []
-        if (tokens := PARSED_AHEAD.pop(text, None)) is None:
-            from exgate.symbolic.language.parsing import tokens_in
+        if ahead := PARSED_AHEAD.pop(text, None):
+            try:
+                self.root = self._compose(ahead)
+                return
+            except EOFError:
+                self.errors.clear()
+        from exgate.symbolic.language.parsing import tokens_in
 
-            self.root = self._compose(tokens_in(self))
-        else:
-            self.root = self._compose(tokens)
+        self.root = self._compose(tokens_in(self))
 
     @classmethod
     def read(cls, path: Path | str) -> Document:

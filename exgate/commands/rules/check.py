@@ -19,7 +19,9 @@ def main(arguments: list[str]) -> int:
         from exgate.symbolic.language.functions import load_plugins
         from exgate.symbolic.language.spelling import counted
 
-    findings, files, rules = check(Project(options.targets, load_plugins(options.plugin)))
+        project = Project(options.targets, load_plugins(options.plugin))
+
+    findings, files, rules = check(project)
     if options.json:
         print_json({"files": files, "rules": rules, "findings": [finding.to_json() for finding in findings]})
     else:

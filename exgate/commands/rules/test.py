@@ -49,7 +49,8 @@ def _run(options: Namespace, read: set[str]) -> bool:
         from exgate.scenarios.authoring.workers import usable_workers
         from exgate.symbolic.language.functions import load_plugins
 
-    project, only = Project(options.targets, load_plugins(options.plugin)), options.only
+        project, only = Project(options.targets, load_plugins(options.plugin)), options.only
+
     read.update(file.name for file in project.files.values())
     report = Suite(project, options.max_firings, remembers=not options.fresh, workers=usable_workers()).run(only)
     if not report.results:

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -55,3 +57,15 @@ def test_the_jobs_of_a_lost_worker_are_still_done(trouble, monkeypatch):
     if trouble == "cannot start":
         monkeypatch.setattr(os, "fork", refuse)
     assert in_parallel(work, range(6), 2) == [(job, parent) for job in range(6)]
+
+
+@pytest.mark.parametrize("ending", ["", "\ntests: []", "\nfacts: [a: {n: 1]", "\nfacts: " + "[" * 200 + "]" * 200])
+def test_files_that_are_parsed_on_another_core_give_the_same_findings(write, exgate, ending):
+    write("first.yaml", numbered(150) + ending)
+    write("second.yaml", numbered(3) + "\nmodul: x")
+    alone = exgate("rules", "check", "--json")
+    helped = subprocess.run(
+        [sys.executable, "-m", "exgate", "rules", "check", "--json"], capture_output=True, text=True
+    )
+    assert "modul" in alone.out
+    assert (helped.returncode, helped.stdout, helped.stderr) == (alone.status, alone.out, "")
