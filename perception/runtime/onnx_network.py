@@ -14,6 +14,7 @@ from exgate.perception.runtime.checksums import verified
 from exgate.perception.runtime.folder import EXAMINER_FILE, GRAPH_FILE
 from exgate.perception.runtime.signals import Floats
 
+LARGE_GRAPH = 10_000_000  # bytes
 EXAMINED_AT_ONCE = 16  # pictures: more would spill out of the processor's cache
 
 
@@ -31,14 +32,17 @@ class OnnxGraph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = 4
-        # Threads spin just long enough to bridge two operators. Any longer would slow a robot's other work, and ours.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._path, self._weights = verified(folder / file), weights  # the session may go on reading them
+        # A spinning thread now and then delays a frame beside a robot's other work. Only a large graph gains more.
+        if weights or (self._path.is_file() and self._path.stat().st_size > LARGE_GRAPH):
+            options.add_session_config_entry("session.intra_op.spin_duration_us", "20")  # bridges two operators
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+        else:
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
         if device not in (None, "cpu") and not (cuda and device == "cuda"):
             raise InputError(f"ONNX Runtime has no device '{device}' here. Install onnxruntime-gpu, or use PyTorch.")
         providers = ["CUDAExecutionProvider"] * (cuda and device != "cpu") + ["CPUExecutionProvider"]
-        self._path, self._weights = verified(folder / file), weights  # the session may go on reading them
         if weights:
             contents = list(weights.values())
             options.add_external_initializers_from_files_in_memory(list(weights), contents, list(map(len, contents)))
