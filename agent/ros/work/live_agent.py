@@ -20,6 +20,7 @@ from exgate.perception.language import Language
 from exgate.symbolic import Engine, Program
 
 MOST_FIRINGS = 100_000  # in a tick, so that rules that loop hold the robot up for a moment only
+MOST_STARTS = 10  # of one tick
 
 
 class LiveAgent:
@@ -51,7 +52,9 @@ class LiveAgent:
         if parameters.trace:
             self.trace = LiveTrace(self.agent, parameters.trace, name, parameters.trace_megabytes)
 
-    def step(self, model: Model, picture: Any, now: int, age: float, parameters: Parameters) -> tuple[Answer, Tick]:
+    def step(
+        self, model: Model, picture: Any, now: int, age: float, parameters: Parameters
+    ) -> tuple[Answer, Tick | None]:
         """`now` is ROS time in nanoseconds, and `age` the picture's in seconds. Follow it with `write_trace`."""
         with self._lock:
             self._write_trace()
@@ -62,15 +65,19 @@ class LiveAgent:
             self._blind_seconds = self._blind_seconds + seconds if picture is None else 0.0
             if is_broken or self._blind_seconds > parameters.percept_lifetime:
                 withdraw += self._things_in_view()
-            about: dict[str, Any] = {"time": now / 1e9}
-            try:
-                self.agent.step(picture, facts, withdraw=withdraw, seconds=seconds, age=age)
-            except ExgateError as error:
-                self._health.report("rules", error)
-                about["error"] = str(error)
-            tick = self.agent.recent[-1]
-            self._untraced = (tick, picture, about)
-            return self._eyes.answer, tick
+            before = self.agent.last
+            # A rule can break as the last tick is closed. This one has then not begun, and has taken nothing in.
+            for _ in range(MOST_STARTS):
+                about: dict[str, Any] = {"time": now / 1e9}
+                try:
+                    self.agent.step(picture, facts, withdraw=withdraw, seconds=seconds, age=age)
+                except ExgateError as error:
+                    self._health.report("rules", error)
+                    about["error"] = str(error)
+                if (tick := self.agent.last) and tick is not before:
+                    self._untraced = (tick, picture, about)
+                    return self._eyes.answer, tick
+            return self._eyes.answer, None
 
     def write_trace(self) -> None:
         """Apart from `step`, so that results need not wait for a thumbnail and the disk."""

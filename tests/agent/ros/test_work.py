@@ -253,3 +253,22 @@ def test_a_running_node_takes_rule_files_only_from_beside_its_first(tmp_path, mo
     for node, rules in [(first, "own.yaml"), (first, "mission/../own.YAML"), (blind, "../own.json")]:
         with pytest.raises(InputError, match="only from"):
             node.require_near(rules)
+
+
+def test_a_rule_that_breaks_between_two_ticks_repeats_no_action_and_loses_no_message(robot):
+    robot = robot("""
+        include: [agent]
+        types: {load: {kilos: float}, share: {kilos: float}}
+        rules:
+          - {name: go, when: [tick: {count: 1}], then: [add: {act: {name: lift}}, add: {load: {kilos: 6}}]}
+          - name: share
+            when: [load: {kilos: $kilos}, {count: {act: {}}, as: $acts}]
+            then: [derive: {share: {kilos: $kilos / $acts}}]
+    """)
+    robot.at(1)
+    robot.agent.inbox.put("goal", "person")
+    robot.at(2)
+    assert "division by zero" in robot.log[0]
+    assert [(tick.count, len(tick.deeds)) for tick in robot.ticks] == [(1, 1), (2, 0)]
+    assert [goal.find for goal in robot.facts("goal")] == ["person"]
+    assert [record["tick"] for record in read_trace(robot.agent.trace.folder) if "tick" in record] == [1, 2]
