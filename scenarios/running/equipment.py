@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from exgate.agent import Delayed, Eyes
 from exgate.agent.asking import asks_for_words
@@ -17,13 +17,14 @@ from exgate.scenarios.worlds.contract import Adapter
 if TYPE_CHECKING:
     from exgate.perception.language import Language
 
+Kept = TypeVar("Kept")
 MOST_KEPT = 32  # random parameters can ask for other eyes or another survey in every run
 
 
 class Equipment:
     def __init__(self, adapters: Sequence[type[Adapter]] = ()) -> None:
         self.eyes = lru_cache(MOST_KEPT)(self._open_eyes)
-        self._language: Callable[..., Language] = lru_cache(MOST_KEPT)(_open_language)
+        self._languages: dict[tuple[str, str, int], tuple[Language, Eyes | None]] = {}
         self._adapters = adapters
         self._supplies: dict[str | None, Supplies] = {}
         self._surveys: dict[tuple[str, PerceptionSection], Survey] = {}
@@ -34,18 +35,20 @@ class Equipment:
 
     def survey(self, scenario: Scenario, settings: PerceptionSection) -> Survey:
         world = scenario.settings.world
-        if (key := (world.model_dump_json(), settings)) not in self._surveys:
-            self._surveys[key] = Survey(world, self.supplies(scenario), settings.stand_in_worlds)
-            if len(self._surveys) > MOST_KEPT:
-                del self._surveys[next(iter(self._surveys))]
-        return self._surveys[key]
+        key = (world.model_dump_json(), settings)
+        return _kept(self._surveys, key, lambda: Survey(world, self.supplies(scenario), settings.stand_in_worlds))
 
     def consultant(self, scenario: Scenario, eyes: Eyes | None) -> Delayed | None:
         """For one run, if its rules ask for captions or answers."""
         if not asks_for_words(scenario.program):
             return None
         settings = scenario.settings.language
-        return Delayed(self._language(settings.caption, settings.answer, eyes), settings.latency)
+        # A user's eyes need not be hashable. They are kept too, so that their id stays theirs.
+        key = (settings.caption, settings.answer, id(eyes))
+        language, _ = _kept(
+            self._languages, key, lambda: (_open_language(settings.caption, settings.answer, eyes), eyes)
+        )
+        return Delayed(language, settings.latency)
 
     def pulse(self) -> None:
         """Called in each tick of each run."""
@@ -67,6 +70,14 @@ class Equipment:
 
             return Tiled(model, settings.tiles)
         return MeasuredEyes(self.mount(model)) if settings.stand_in else self.mount(model)
+
+
+def _kept(store: dict[Any, Kept], key: object, make: Callable[[], Kept]) -> Kept:
+    if key not in store:
+        store[key] = make()
+        if len(store) > MOST_KEPT:
+            del store[next(iter(store))]
+    return store[key]
 
 
 def _open_language(caption: str, answer: str, eyes: Eyes | None) -> "Language":

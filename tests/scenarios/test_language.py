@@ -1,5 +1,6 @@
 """The `language:` block, with a stand-in for the models."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -45,6 +46,16 @@ def test_the_models_are_found_from_the_scenarios_folder_and_opened_once(gallery,
     simulation = Simulation(load_scenario(gallery("language: {caption: models/mine}")))
     assert [simulation.run(seed).ticks for seed in (0, 1)] == [3, 3]
     assert [(Path(one["caption"]), one["answer"]) for one in opened] == [(Path("mission/models/mine"), "daquar")]
+
+
+def test_eyes_of_your_own_need_not_be_hashable(gallery, opened):
+    @dataclass
+    class Blind:
+        def see(self, frame, cue=None):
+            return []
+
+    simulation = Simulation(load_scenario(gallery("")), Blind())
+    assert ([simulation.run(seed).ticks for seed in (0, 1)], len(opened)) == ([3, 3], 1)
 
 
 def test_a_reply_comes_after_the_latency_and_replays_without_the_models(gallery, opened):
