@@ -105,8 +105,10 @@ class _Sweep:
                 old.unlink()
                 old.parent.rmdir()
         missing = [run for run in runs if not (self._folder / paths[run[:2]]).is_file()]
+        done = 0
         for rows in self._pool.work(missing, len(missing)):
-            self._progress("tracing the worst runs", 0, len(missing))
+            done += len(rows)
+            self._progress("tracing the worst runs", done, len(missing))
             for row in filter(lambda row: row.get("trace"), rows):
                 with writing(self._folder / paths[row["variant"], row["seed"]]) as file:
                     file.write(row["trace"])

@@ -14,7 +14,7 @@ import pytest
 from exgate.agent.trace.reading import read_trace
 from exgate.errors import InputError
 from exgate.perception.runtime.folder import SHIPPED
-from exgate.scenarios import Simulation, load_scenario, plan_sweep
+from exgate.scenarios import Simulation, load_scenario, plan_sweep, run_sweep
 from exgate.scenarios.sweeps.folder import open_journal
 from exgate.scenarios.sweeps.varied import read_varied
 from tests.scenarios.sweeps.driving import rows_of, start_sweep, wait_for_rows
@@ -172,3 +172,9 @@ def test_a_cluster_that_loses_a_worker_and_shares_no_files_gives_the_local_resul
     subprocess.run([*loopback_only, *script], env=environment, check=True, timeout=1200)
     for name in ("results.csv", "summary.json"):
         assert Path("cluster", name).read_bytes() == Path("local", name).read_bytes()
+
+
+def test_the_progress_of_each_stage_reaches_its_total(tiny):
+    latest = {}
+    run_sweep(plan_sweep(tiny, 2), "a", workers=1, progress=lambda stage, *counts: latest.update({stage: counts}))
+    assert latest == {"running": (2, 2), "tracing the worst runs": (2, 2)}
