@@ -22,6 +22,7 @@ from exgate.scenarios.worlds.vocabulary import FACT_TYPES
 from exgate.symbolic import Program, load_rules
 from exgate.symbolic.language.document import Node
 from exgate.symbolic.language.expressions import read_expression
+from exgate.symbolic.language.gathering import gathering
 from exgate.symbolic.language.scope import Scope
 from exgate.symbolic.language.terms import Constant, Term
 from exgate.symbolic.language.types import FLOAT
@@ -97,21 +98,21 @@ class Script:
 
     def _read(self, settings: ScenarioFile, parameters: dict[str, Constant]) -> None:
         for node in self._items("facts"):
-            with self._gathering():
+            with gathering(self._errors):
                 self.facts.append(self._fact(node))
         goals = (fact for fact in self._program.facts if fact.type == "goal")
         self.sought += [(goal.slots["find"], goal.where) for goal in goals if goal.slots["find"]]
         for name, node in self._named("metrics"):
-            with self._gathering(), self._naming(name, node, parameters):
+            with gathering(self._errors), self._naming(name, node, parameters):
                 self.metrics[name] = self._metric(node)
         for name, node in self._named("scores"):
-            with self._gathering(), self._naming(name, node, parameters):
+            with gathering(self._errors), self._naming(name, node, parameters):
                 self.scores[name] = self._score(node, parameters)
         for node, event in zip(self._items("events"), settings.events, strict=True):
-            with self._gathering():
+            with gathering(self._errors):
                 self.events.append(self._event(node, event))
         for node, section in zip(self._items("expect"), settings.expect, strict=True):
-            with self._gathering():
+            with gathering(self._errors):
                 self.expectations.append(self._expectation(node, section.within))
 
     def _fact(self, node: Node) -> FactData:
@@ -177,13 +178,6 @@ class Script:
             yield
         finally:
             self._names.append(name)
-
-    @contextmanager
-    def _gathering(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self._errors += error.errors if isinstance(error, InputErrors) else [error]
 
 
 def _unanswerable(node: Node, unknowns: Mapping[str, str]) -> Iterator[InputError]:

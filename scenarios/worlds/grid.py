@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from exgate.agent.acting.go_to import DIRECTIONS, Cell
 from exgate.scenarios.worlds.contract import Score
+from exgate.scenarios.worlds.vocabulary import judged_report
 
 FLOOR, WALL, PLACE = 0, 1, 2
 SCAN_RADIUS = 3
@@ -137,11 +138,7 @@ class GridWorld(gymnasium.Env[Observation, Command], ABC):
         if category == self.target and cell in self._lures:
             self._lures.remove(cell)
             self.score.false_alarms += 1
-        report = {"place": place_name(cell), "category": category, "label": name}
-        return [
-            {"world.report": {**report, "correct": correct}},
-            *([] if correct else [{"world.false_report": report}]),
-        ]
+        return judged_report(place_name(cell), category, name, correct=correct)
 
     def _state(self) -> list[dict[str, Any]]:
         x, y = self._position

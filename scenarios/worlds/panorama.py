@@ -20,7 +20,7 @@ from exgate.scenarios.worlds.contract import Score
 from exgate.scenarios.worlds.grid import Command, Observation, place_name
 from exgate.scenarios.worlds.photos import Photographs
 from exgate.scenarios.worlds.settings import PanoramaSettings
-from exgate.scenarios.worlds.vocabulary import CAMERA_ACTIONS
+from exgate.scenarios.worlds.vocabulary import CAMERA_ACTIONS, judged_report
 
 MOST_ZOOM = 8.0
 
@@ -128,11 +128,7 @@ class PanoramaWorld(gymnasium.Env[Observation, Command]):
         if category == self.target and not right and (lured := self._lures.intersection(under)):
             self._lures.remove(min(lured))
             self.score.false_alarms += 1
-        report = {"place": place_name(self.nearest_view(point)), "category": category, "label": category}
-        return [
-            {"world.report": {**report, "correct": bool(right)}},
-            *([] if right else [{"world.false_report": report}]),
-        ]
+        return judged_report(place_name(self.nearest_view(point)), category, category, correct=bool(right))
 
     def _state(self) -> list[dict[str, Any]]:
         x, y = cell = self.nearest_view(centres(self._view))

@@ -1,6 +1,6 @@
 """What rules can ask of each kind of world, and what a world tells the scoring. It needs only the standard library."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Terms(NamedTuple):
@@ -38,3 +38,9 @@ FACT_TYPES: dict[str, dict[str, object]] = {
 
 def terms_of(kind: object) -> Terms:
     return TERMS.get(str(kind), Terms(None, needs_perception=False))
+
+
+def judged_report(place: str, category: str | None, label: str, *, correct: bool) -> list[dict[str, Any]]:
+    """The facts by which a world tells the scoring of a report."""
+    report = {"place": place, "category": category, "label": label}
+    return [{"world.report": {**report, "correct": correct}}, *([] if correct else [{"world.false_report": report}])]

@@ -17,6 +17,7 @@ from exgate.perception.cameras.timed_frame import SECOND
 from exgate.scenarios.worlds.adapter import SearchAdapter
 from exgate.scenarios.worlds.contract import Score
 from exgate.scenarios.worlds.recording.settings import RecordingSettings
+from exgate.scenarios.worlds.vocabulary import judged_report
 
 GRACE = 1.0  # seconds after a thing has left the view in which a report of it is still right
 
@@ -70,7 +71,7 @@ class RecordingWorld(gymnasium.Env[dict[str, Any], Sequence[Mapping[str, Any]]])
     def _observe(self) -> dict[str, Any]:
         return {"frame": self._frame.picture, "seconds": np.array(self._seconds)}
 
-    def _judge(self, report: Mapping[str, Any]) -> list[FactData]:
+    def _judge(self, report: Mapping[str, Any]) -> list[dict[str, Any]]:
         """A report of one of the file's places is about the time spent there. Any other is about now."""
         if self.settings.shows is None:  # to count it would be to call it right
             return []
@@ -84,8 +85,7 @@ class RecordingWorld(gymnasium.Env[dict[str, Any], Sequence[Mapping[str, Any]]])
         if category == target:
             self.score.found += len(self._unfound & spans)
             self._unfound -= spans
-        said = {"place": place, "category": category, "label": label or category}
-        return [{"world.report": {**said, "correct": bool(spans)}}, *([] if spans else [{"world.false_report": said}])]
+        return judged_report(place, category, label or category, correct=bool(spans))
 
 
 def _between(earlier: TimedFrame, later: TimedFrame) -> float:
