@@ -92,6 +92,7 @@ class _RememberingEyes:
 
     def __init__(self, eyes: Eyes) -> None:
         self._eyes = eyes
+        self.eyes = getattr(eyes, "eyes", eyes)  # where captions and answers find the model's categories and backbone
         self._answers: dict[tuple[bytes, str], Sequence[Percept]] = {}
 
     def see(self, frame: Any, cue: Any = None, **search: Any) -> Sequence[Percept]:
@@ -116,8 +117,9 @@ class _Scenario:
 
     def begin(self) -> None:
         from exgate.scenarios import Simulation
+        from exgate.scenarios.worlds.plugins import load_adapters
 
-        self._simulation = Simulation(self._loaded)
+        self._simulation = Simulation(self._loaded, adapters=load_adapters(self._plugins))
         if eyes := self._simulation.eyes:
             self._simulation.eyes = _RememberingEyes(eyes)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from exgate.perception.language import Captioner
+
 COUNTER = """
     types: {level: {n: int}, bell: {}, double: {n: int}}
     facts: [level: {n: 0}]
@@ -100,6 +102,18 @@ def test_a_scenario_goes_back_to_the_same_world(debug, exgate):
     assert "status: seen" in answers[2]
     assert answers[2] == answers[6]
     assert "derived by cue-the-active-goal" in answers[7]
+
+
+def test_a_cued_caption_attends_to_the_same_words_as_in_a_run(debug, exgate, write, monkeypatch):
+    cues, decode = [], Captioner.decode
+    monkeypatch.setattr(Captioner, "decode", lambda *given, cue: cues.append(cue) or decode(*given, cue=cue))
+    write("words.yaml", "include: [agent/language]\nfacts: [describe: {cue: hazard}]")
+    write("s.yaml", "{extends: rescue, rules: [words.yaml], max_ticks: 3, expect: []}")
+    exgate("run", "s.yaml")
+    debug("continue", arguments=("s.yaml",))
+    in_the_run, in_the_debugger = cues
+    assert "fire" in in_the_run
+    assert in_the_debugger == in_the_run
 
 
 def test_in_a_terminal_tab_completes_ctrl_c_stops_and_edited_rules_go_on(write):

@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,11 @@ def test_a_scenario_runs_in_a_plugged_in_world_without_eyes(exgate, write, lake_
     assert result.status == 0
     assert "after 2 ticks" in result.out
     assert "--plugin" in exgate("run", "trial.yaml").err
+
+
+def test_the_debugger_steps_through_a_plugged_in_world(exgate, write, lake_file, monkeypatch):
+    write("include: [agent]\nrules: [{name: go, when: [pose], then: [derive: {act: {name: right}}]}]\n", "go.yaml")
+    write("world: {kind: gymnasium, adapter: Lake}\nrules: [go.yaml]\n")
+    monkeypatch.setattr("sys.stdin", io.StringIO("continue\n"))
+    result = exgate("rules", "debug", "trial.yaml", "--plugin", lake_file())
+    assert "[tick 2, at the end] the run has ended" in result.out, result.err
