@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from exgate.collector import seldom_collecting
 from exgate.commands.output import print_error
-from exgate.errors import ExgateError, InputError
+from exgate.errors import INTERRUPTED, ExgateError, InputError
 
 if TYPE_CHECKING:
     import typer
@@ -46,6 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
     except ExgateError as error:
         print_error(str(error))
         sys.exit(error.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

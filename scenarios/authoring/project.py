@@ -48,7 +48,7 @@ class File(NamedTuple):
     def included_paths(self) -> list[Path]:
         """Each starts from the file that names it, which for a scenario may be one that it extends."""
         by_path = [node for node in self._included if node.value.lower().endswith(SUFFIXES)]
-        return [included_path(node.value, node.document.name) for node in by_path]
+        return [included_path(node.value, node.document.name) for node in by_path if "\0" not in node.value]
 
     @property
     def _included(self) -> list[Node]:

@@ -65,6 +65,8 @@ def paths_of(target: str) -> list[Path]:
             )
         return found
     if path.exists() or target.lower().endswith(SUFFIXES):
+        if path.exists() and not path.is_file():
+            raise InputError("a pipe or a device can be read only once. Save the rules in a file.", Location(target))
         read_text(path)  # raises for a file that is missing or is not text
         return [path]
     from exgate.scenarios.files.finding import built_in_scenarios, find_scenario
@@ -93,8 +95,8 @@ def parsing_ahead(targets: Iterable[str]) -> Iterator[None]:
 
 
 def _texts(targets: Iterable[str]) -> list[str]:
-    """None if one cannot be read. That error is met again, and told, when the project is."""
-    plain = [target for target in targets if Path(target).is_dir() or Path(target).is_file()]  # not a pipe
+    """Empty if one cannot be read. That error is met again, and told, when the project is."""
+    plain = [target for target in targets if Path(target).exists()]  # to find a built-in takes more imports
     try:
         paths = [*(path for target in plain for path in paths_of(target)), *library_file("agent").parent.glob("*.yaml")]
         return [text for text in map(read_text, paths) if len(text) <= LONGEST_PARSED_AHEAD]

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -173,6 +174,29 @@ def test_a_missing_file_is_unusable_input(exgate, write, command, target, words)
     write("lamp.yaml", lamp())
     outcome = exgate("rules", command, target)
     assert (outcome.status, words in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["check", "test", "debug"])
+def test_a_pipe_is_refused_and_not_passed_unread(exgate, command):
+    reading, writing = os.pipe()
+    os.write(writing, b"rules: [oops")
+    os.close(writing)
+    outcome = exgate("rules", command, f"/dev/fd/{reading}")
+    os.close(reading)
+    assert outcome.status == 2
+    assert "Save the rules in a file" in outcome.err
+
+
+def test_an_include_that_no_file_can_be_named_is_a_finding(exgate, write):
+    write("r.yaml", r'include: ["a\0.yaml"]')
+    assert "r.yaml:1:12: a file's name cannot hold a NUL" in exgate("rules", "check", "r.yaml").out
+
+
+def test_ctrl_c_ends_the_tests_without_a_traceback(exgate, write):
+    write("stop.py", "def stop(n: int) -> bool:\n    raise KeyboardInterrupt\n")
+    write("r.yaml", "rules: [{name: r, when: [test: stop(1)], then: [halt]}]\ntests: [expect: [fired: r]]")
+    outcome = exgate("rules", "test", "--plugin", "stop.py")
+    assert (outcome.status, outcome.err) == (130, "")
 
 
 def test_new_writes_a_project_that_passes_and_overwrites_nothing(exgate, write):
