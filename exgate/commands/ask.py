@@ -43,7 +43,9 @@ def answer(
 
     if draw and draw.suffix.lower() != ".png":
         raise InputError("the drawing is a PNG picture. End its name with .png.", Location(str(draw)))
-    if draw and draw.exists() and (not force or draw.resolve() == picture.resolve()):
+    if draw and draw.resolve() == picture.resolve():
+        raise InputError("this is the picture itself. Choose another name for the drawing.", Location(str(draw)))
+    if draw and draw.exists() and not force:
         raise InputError("this is there already. Choose another name, or give --force.", Location(str(draw)))
     answerer, asked = Answerer.load(model, device=device), " ".join(question)
     answerer.require_known(cue)

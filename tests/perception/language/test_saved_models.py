@@ -131,6 +131,7 @@ def test_the_commands_print_json_draw_and_go_on_past_a_bad_picture(exgate, capti
     asking = ("ask", good, "What is on the right?", "--model", answerer, "--draw", tmp_path / "hops.png")
     assert json.loads(exgate(*asking, "--json").out)["answer"] == "green"
     assert "there already" in exgate(*asking).err
+    assert "the picture itself" in exgate(*asking, "--force", "--draw", good).err
     assert "Did you mean 'green'" in exgate(*asking, "--force", "--cue", "gren").err
     assert "a question-answering model" in exgate("caption", good, "--model", answerer).err
 
