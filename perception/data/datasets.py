@@ -20,6 +20,7 @@ from exgate.perception.data.splits import Split, choose_validation
 
 MIN_PICTURES = 5
 MOST_CLASSES_NAMED = 8
+UNCUED_NOTE = "In no category, so no cue asks for them"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,16 @@ class Dataset:
 
     def categories_of(self, name: str) -> tuple[str, ...]:
         return tuple(category for category, members in self.categories.items() if name in members)
+
+    def with_categories(self, categories: str | os.PathLike[str] | Mapping[str, Sequence[str]] | None) -> Dataset:
+        """With those of a category file or a mapping in place of its own. None keeps them."""
+        if categories is None:
+            return self
+        given = categories if isinstance(categories, Mapping) else Path(categories).expanduser()
+        memberships = read_memberships(given, self.classes)
+        _check_names("category", sorted({category for category, _ in memberships}))
+        notes = [note for note in self.notes if not note.startswith(UNCUED_NOTE)]
+        return _assemble(Listing(list(self.classes), memberships, self.train, self.test, notes))
 
     def split_validation(self, fraction: float = 0.2, seed: int = 0) -> tuple[Split, Split]:
         """The training pictures parted into (training, validation), each class in the same proportion."""
@@ -132,7 +143,7 @@ def _assemble(listing: Listing) -> Dataset:
     }
     notes = list(listing.notes)
     if categories and (loose := sorted(set(listing.classes) - {name for _, name in pairs})):
-        notes.append(f"In no category, so no cue asks for them: {some(loose)}.")
+        notes.append(f"{UNCUED_NOTE}: {some(loose)}.")
     return Dataset(tuple(listing.classes), categories, listing.train, listing.test, tuple(notes))
 
 

@@ -39,7 +39,7 @@ def fit(
         device: By default, CUDA when it is present.
     """
     folder, processor = check_destination(out, overwrite=overwrite), choose_device(device)
-    dataset = data if isinstance(data, Dataset) else load_dataset(data, categories)
+    dataset = data.with_categories(categories) if isinstance(data, Dataset) else load_dataset(data, categories)
     if len(dataset.classes) < 2:
         raise InputError("a model needs at least two classes. Add one, such as 'background' for pictures of nothing.")
     if others is not None:

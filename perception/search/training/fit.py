@@ -6,10 +6,7 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from exgate.perception.data.datasets import Dataset
-from exgate.perception.runtime.folder import (
-    GUIDE_CARD_FILE,
-    find_model,
-)
+from exgate.perception.runtime.folder import GUIDE_CARD_FILE, find_model
 from exgate.perception.search.card import GuideCard, checksum
 from exgate.perception.search.training.confirmation import calibrate_guide
 from exgate.perception.search.training.export import write_guided
@@ -40,7 +37,7 @@ def fit_guide(
     """
     folder, lesson, recipe = check_destination(out, overwrite=overwrite), lesson or Lesson(), recipe or Recipe()
     given = None if model is None else find_model(model)
-    dataset = data if isinstance(data, Dataset) else lesson.read(data, categories)
+    dataset = data.with_categories(categories) if isinstance(data, Dataset) else lesson.read(data, categories)
     train = dataset.train
     job = job_name(
         lesson, recipe, given and checksum(given), dataset.classes, dataset.categories, train.fingerprints, train.labels

@@ -4,6 +4,7 @@ import pytest
 
 from exgate.errors import InputError
 from exgate.perception import Perception, Recipe, fit, read_card
+from exgate.perception.data.datasets import load_dataset
 from exgate.perception.training import loop
 from tests.perception.shapes import CATEGORIES, QUICK, shapes_model, write_folders
 
@@ -88,6 +89,14 @@ def test_unusual_categories(categories, tmp_path, tmp_path_factory):
     fit(pictures, tmp_path / "model", recipe, categories=categories)
     percepts = Perception.load(tmp_path / "model").see(pictures / "red" / "0.png", categories)
     assert [(percept.status, percept.label) for percept in percepts] == [("seen", "red")] * len(categories)
+
+
+def test_categories_replace_those_of_a_data_set_that_is_already_loaded(pictures, tmp_path):
+    dataset = load_dataset(pictures, {"warm": ["red", "orange"]})
+    discs = {"discs": ("blue", "cyan", "orange", "red")}
+    card = fit(dataset, tmp_path / "model", Recipe(**QUICK, gates=False), categories=discs)
+    assert card.categories == discs
+    assert card.training["notes"] == []
 
 
 def test_a_gate_with_a_path_around_it_cannot_come_first(pictures, tmp_path):
