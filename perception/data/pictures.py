@@ -36,6 +36,7 @@ SUFFIXES = HEIF_SUFFIXES | {
 }
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 CHANNEL_COUNTS = (1, 3, 4)
+QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations
 OVERSHOOT = 0.25  # how far resampling or noise may push a float picture past its range, as a share of that range
 
 # `MAX_PIXELS` is the limit here. A filter that is set and unset around each picture would not be safe between threads.
@@ -96,6 +97,14 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
     with _decoding(str(path)), Image.open(path, formats=FORMATS) as image:
         _check_size(*image.size)
         yield image
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """The height and width of what `read_picture` gives, without decoding it."""
+    with open_picture(path) as image:
+        # Pillow gives a TIFF's size upright already.
+        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+        return (image.width, image.height) if turned else (image.height, image.width)
 
 
 def is_picture(path: Path) -> bool:

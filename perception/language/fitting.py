@@ -16,11 +16,10 @@ from torch import Tensor, nn
 
 from exgate.perception.language.cards import AnswerRecipe, CaptionRecipe, Card, Encoding, Recipe
 from exgate.perception.language.features.borrowing import borrow_weights
-from exgate.perception.language.features.encoder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE
 from exgate.perception.language.features.export import write_encoder
 from exgate.perception.language.features.store import Store
 from exgate.perception.language.tables import Example
-from exgate.perception.runtime.folder import CARD_FILE, WEIGHTS_FILE
+from exgate.perception.runtime.folder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE, CARD_FILE, WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.torch_network import choose_device
 from exgate.perception.training.export import check_agreement, export_graph

@@ -41,6 +41,16 @@ class Backbone:
     mean: tuple[float, ...] = (0.47, 0.47, 0.47)
     std: tuple[float, ...] = (0.25, 0.25, 0.25)
 
+    @property
+    def pixel_mean(self) -> Tensor:
+        """(3, 1, 1), for pixels from 0 to 255."""
+        return 255 * torch.tensor(self.mean).view(3, 1, 1)
+
+    @property
+    def pixel_spread(self) -> Tensor:
+        """(3, 1, 1), for pixels from 0 to 255."""
+        return 255 * torch.tensor(self.std).view(3, 1, 1)
+
 
 def open_backbone(name: str, side: int | None = None) -> Backbone:
     """With its pretrained weights, if it has any. Only safetensors weights are read, and no downloaded code runs."""

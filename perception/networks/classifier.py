@@ -50,8 +50,8 @@ class Classifier(nn.Module):
         by_class_token = has_class_token(model)
         self.backbone = ClassTokenFeatures(model) if by_class_token else backbone.network
         self.readout = Readout(model.num_features if by_class_token else backbone.features, classes)
-        self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
-        self.register_buffer("spread", 255 * torch.tensor(backbone.std).view(3, 1, 1))
+        self.register_buffer("mean", backbone.pixel_mean)
+        self.register_buffer("spread", backbone.pixel_spread)
 
     def normalised(self, pictures: Tensor) -> Tensor:
         """pictures: (batch, side, side, 3) uint8 RGB -> (batch, 3, side, side), as the backbone takes them."""

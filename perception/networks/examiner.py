@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -29,8 +28,8 @@ class Examiner(nn.Module):
         self.head = nn.Sequential(
             nn.AdaptiveAvgPool2d(1), nn.Conv2d(mobile.num_features, classes + others, 1), nn.Flatten()
         )
-        self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
-        self.register_buffer("spread", 255 * torch.tensor(backbone.std).view(3, 1, 1))
+        self.register_buffer("mean", backbone.pixel_mean)
+        self.register_buffer("spread", backbone.pixel_spread)
 
     def scores(self, pictures: Tensor) -> Tensor:
         """pictures: (batch, side, side, 3) uint8 -> (batch, classes + others) logits."""

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.annotations import find_table, in_split, split_of
 from exgate.perception.data.layouts.label_table import locate
-from exgate.perception.data.pictures import open_picture
+from exgate.perception.data.pictures import upright_size
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.data.tables import COLUMNS, Columns, Row, read_table
 from exgate.perception.saliency.sizes import Size
@@ -31,7 +30,6 @@ FIXATION_COLUMNS: Columns = {
 LOST = frozenset({"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"})  # what trackers write for no position
 THOUSANDS = re.compile(r"[1-9]\d?,\d{3}")
 MOST_OUTSIDE = 0.2  # of all fixations; more means that the coordinates are not the pictures'
-QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +72,7 @@ def read_fixations(data: str | os.PathLike[str], images: str | os.PathLike[str] 
     _refuse_ambiguous_commas(rows)
     viewings, lost = [], 0
     for file, own in by_picture.items():
-        size = _upright_size(file)
+        size = upright_size(file.path)
         points = np.array([(_coordinate(row, "y"), _coordinate(row, "x")) for row in own])
         lost += int(np.isnan(points).any(1).sum())
         inside = ((points >= -0.5) & (points <= size)).all(1)
@@ -118,14 +116,6 @@ def _splits(by_picture: dict[PictureFile, list[Row]], path: Path, folders: list[
         if file not in splits:
             raise InputError(f"{SPLITS_FILE} gives no split for {file.path.name}. Add it there.", rows[0].where)
     return splits
-
-
-def _upright_size(file: PictureFile) -> Size:
-    with open_picture(file.path) as image:
-        if image.format == "TIFF":  # Pillow gives a TIFF's size upright already
-            return image.height, image.width
-        turned = image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
-        return (image.width, image.height) if turned else (image.height, image.width)
 
 
 def _refuse_ambiguous_commas(rows: list[Row]) -> None:

@@ -16,6 +16,8 @@ from exgate.atomic import replacing
 from exgate.errors import InputError, Location
 from exgate.perception.runtime.checksums import write_checksums
 from exgate.perception.runtime.folder import (
+    BACKBONE_GRAPH_FILE,
+    BACKBONE_WEIGHTS_FILE,
     CARD_FILE,
     CHECKSUMS_FILE,
     EXAMINER_FILE,
@@ -23,12 +25,13 @@ from exgate.perception.runtime.folder import (
     GRAPH_FILE,
     GUIDE_CARD_FILE,
     GUIDE_GRAPH_FILE,
+    STEP_GRAPH_FILE,
     WEIGHTS_FILE,
 )
 from exgate.perception.training.loop import Progress
 
 MODEL_FILES = (WEIGHTS_FILE, GATES_FILE, GRAPH_FILE, CARD_FILE, EXAMINER_FILE, GUIDE_GRAPH_FILE, GUIDE_CARD_FILE)
-LANGUAGE_FILES = ("backbone.onnx", "backbone.safetensors", "step.onnx")
+LANGUAGE_FILES = (BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE, STEP_GRAPH_FILE)
 
 
 @dataclass(frozen=True)

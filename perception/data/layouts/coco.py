@@ -7,13 +7,12 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import ExifTags
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, ValidationError
 
 from exgate.errors import InputError, Location
 from exgate.perception.data.layouts.label_table import locate, split_in_name
 from exgate.perception.data.listing import Entry, Listing, split_named
-from exgate.perception.data.pictures import is_hidden, open_picture
+from exgate.perception.data.pictures import is_hidden, upright_size
 from exgate.perception.data.splits import Crop, PictureFile
 from exgate.perception.data.tables import read_text, tidy
 
@@ -130,9 +129,7 @@ def _crops(annotations: Annotations, path: Path, split: str | None) -> list[Entr
 
 def _checked_size(file: PictureFile, scene: Scene, where: Location) -> tuple[int, int]:
     """The upright size of the scene. Boxes drawn on another size would cut out the wrong things."""
-    with open_picture(file.path) as image:
-        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
-        width, height = (image.height, image.width) if turned else image.size
+    height, width = upright_size(file.path)
     if (scene.width or width, scene.height or height) != (width, height):
         raise InputError(
             f"{file} is {width} x {height} pixels, but its boxes were drawn on {scene.width} x {scene.height}. "

@@ -17,12 +17,11 @@ from exgate.perception.language.captioning.beam import Sentence, beam_search
 from exgate.perception.language.cards import CaptionCard
 from exgate.perception.language.reader import STRENGTH, Cue, Reader
 from exgate.perception.language.words import Vocabulary, join_words
-from exgate.perception.runtime.folder import SHIPPED
+from exgate.perception.runtime.folder import SHIPPED, STEP_GRAPH_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.signals import Floats
 
 SHELF = SHIPPED / "caption"
-STEP_GRAPH_FILE = "step.onnx"
 BEAMS = 5
 MOST_BEAMS = 100
 BONUS = 0.3  # log odds for each word, against beam search's liking for short sentences

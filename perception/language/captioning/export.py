@@ -5,10 +5,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from exgate.perception.language.captioning.captioner import STEP_GRAPH_FILE
 from exgate.perception.language.captioning.network import CaptionNetwork
 from exgate.perception.language.fitting import write_graph
-from exgate.perception.runtime.folder import GRAPH_FILE
+from exgate.perception.runtime.folder import GRAPH_FILE, STEP_GRAPH_FILE
 
 
 class _Look(nn.Module):

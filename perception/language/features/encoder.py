@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from exgate.errors import InputError, Location
 from exgate.perception.data.pictures import Picture
 from exgate.perception.language.cards import Encoding
+from exgate.perception.runtime.folder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE
 from exgate.perception.runtime.onnx_network import OnnxGraph
 from exgate.perception.runtime.signals import Floats
 
-BACKBONE_GRAPH_FILE = "backbone.onnx"
-BACKBONE_WEIGHTS_FILE = "backbone.safetensors"
 PUBLISHED_FILE = "model.safetensors"
 
 

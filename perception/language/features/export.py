@@ -16,15 +16,10 @@ from exgate.perception.data.resampling import resampled
 from exgate.perception.data.splits import PictureFile
 from exgate.perception.language.cards import Encoding, Recipe
 from exgate.perception.language.features.borrowing import borrow_weights
-from exgate.perception.language.features.encoder import (
-    BACKBONE_GRAPH_FILE,
-    BACKBONE_WEIGHTS_FILE,
-    PUBLISHED_FILE,
-    Encoder,
-    fetch_weights,
-)
+from exgate.perception.language.features.encoder import PUBLISHED_FILE, Encoder, fetch_weights
 from exgate.perception.networks.backbones import Backbone, open_backbone
 from exgate.perception.networks.int8 import LEAST_COSINE, in_int8, wide_layers
+from exgate.perception.runtime.folder import BACKBONE_GRAPH_FILE, BACKBONE_WEIGHTS_FILE
 from exgate.perception.training.export import check_agreement, export_graph
 
 
@@ -32,7 +27,7 @@ class Tokens(nn.Module):
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.network: Any = backbone.network
-        self.mean, self.spread = (255 * torch.tensor(values).view(3, 1, 1) for values in (backbone.mean, backbone.std))
+        self.mean, self.spread = backbone.pixel_mean, backbone.pixel_spread
 
     def forward(self, pictures: Tensor) -> Tensor:
         """pictures: (n, side, side, 3) uint8 -> (n, tokens, channels)."""

@@ -34,8 +34,8 @@ class Trunk(nn.Module):
         if backbone.design["library"] != "timm":
             raise InputError("saliency needs a timm backbone, such as 'timm/vgg16.tv_in1k'.")
         model: Any = backbone.network.model
-        self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
-        self.register_buffer("std", 255 * torch.tensor(backbone.std).view(3, 1, 1))
+        self.register_buffer("mean", backbone.pixel_mean)
+        self.register_buffer("std", backbone.pixel_spread)
         self.patch: int | None = model.patch_embed.patch_size[0] if isinstance(model, VisionTransformer) else None
         self.prefix: int = model.num_prefix_tokens if self.patch else 0
         chain = list(_transformer_layers(model) if self.patch else _convolutional_layers(model))

@@ -43,8 +43,8 @@ class Trunk(nn.Module):
         self.columns = max(1, round(math.sqrt((cells or usual) * aspect)))
         self.rows = max(1, round((cells or usual) / self.columns))
         self.size = (stride * self.columns, stride * self.rows)
-        self.register_buffer("mean", 255 * torch.tensor(backbone.mean).view(3, 1, 1))
-        self.register_buffer("spread", 255 * torch.tensor(backbone.std).view(3, 1, 1))
+        self.register_buffer("mean", backbone.pixel_mean)
+        self.register_buffer("spread", backbone.pixel_spread)
         try:
             if resize := getattr(getattr(self.network, "model", None), "set_input_size", None):
                 resize(img_size=self.size[::-1])
