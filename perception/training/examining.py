@@ -3,10 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
@@ -26,6 +24,7 @@ from exgate.perception.training.clutter import Examples, cluttered
 from exgate.perception.training.export import check_agreement, export_graph
 from exgate.perception.training.familiarity import top_signals
 from exgate.perception.training.loop import Trainer
+from exgate.perception.training.packing import pack_weights
 from exgate.perception.training.recipe import Recipe
 
 PASSES = 120_000  # pictures
@@ -35,7 +34,6 @@ OTHERS_SHARE = 0.45  # of each batch
 LEFT_OUT = 4  # one class of other things in so many only sets the bar
 FEWEST_KINDS = 8
 MOST_LEFT_OUT = 4_000  # pictures
-SMALLEST_PACKED = 1_000  # weights in a layer
 
 
 def check_others(others: Dataset, classes: tuple[str, ...]) -> None:
@@ -89,23 +87,7 @@ def write_examiner(examiner: Examiner, samples: Picture, folder: Path) -> None:
     axes = {"pictures": {0: "pictures"}, "odds": {0: "pictures"}}
     export_graph(examiner, {"pictures": pictures[:2]}, ["odds"], axes, folder, EXAMINER_FILE)
     check_agreement(OnnxExaminer(folder, torch.get_num_threads(), "cpu")(samples), examiner(pictures).numpy())
-    _pack_weights(folder / EXAMINER_FILE)
-
-
-def _pack_weights(path: Path) -> None:
-    """Stores filters in 8 bits, with a scale for each. ONNX Runtime widens them once, as it loads the graph."""
-    model, widening = onnx.load(path), []
-    for tensor in list(model.graph.initializer):
-        name, weights = tensor.name, numpy_helper.to_array(tensor)
-        if weights.ndim == 4 and weights.size >= SMALLEST_PACKED:
-            scale = np.abs(weights).max((1, 2, 3), keepdims=True).clip(1e-12) / 127
-            tensor.CopyFrom(numpy_helper.from_array((weights / scale).round().astype(np.int8), f"{name}.levels"))
-            model.graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
-            widening.append(helper.make_node("Cast", [f"{name}.levels"], [f"{name}.wide"], to=onnx.TensorProto.FLOAT))
-            widening.append(helper.make_node("Mul", [f"{name}.wide", f"{name}.scale"], [name]))
-    for node in reversed(widening):
-        model.graph.node.insert(0, node)
-    onnx.save(model, path)
+    pack_weights(folder / EXAMINER_FILE)
 
 
 def examined_familiarity(scorer: Scorer, known: Picture, strangers: Picture, objects: Flags) -> Familiarity:

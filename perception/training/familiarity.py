@@ -1,4 +1,4 @@
-"""What the ways of setting the bar against strangers share: scoring pictures, and weighing their signals."""
+"""What the ways of setting the bar against strangers share: scoring pictures, and picking their signals."""
 
 import numpy as np
 import torch

@@ -17,7 +17,7 @@ from exgate.perception.runtime.onnx_network import OnnxExaminer
 from exgate.perception.runtime.signals import Flags, membership
 from exgate.perception.training.calibration import calibrate
 from exgate.perception.training.examining import divide_others, examined_familiarity, train_examiner, write_examiner
-from exgate.perception.training.export import write_gated
+from exgate.perception.training.gated_files import write_gated
 from exgate.perception.training.learning import Learning
 from exgate.perception.training.likeness import by_likeness, left_out_likeness
 from exgate.perception.training.precision import write_fastest

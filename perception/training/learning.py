@@ -135,11 +135,8 @@ class Learning:
 
     def gate_examples(self, gated: Gated) -> tuple[NDArray[np.float16], NDArray[np.float32]]:
         """Cluttered pictures as the first gate receives them, on disk, and their contents."""
-        recipe, count, run = (
-            self.recipe,
-            self.recipe.gate_pictures or 0,
-            self._frozen.runner(partial(self._below, gated)),
-        )
+        recipe, count = self.recipe, self.recipe.gate_pictures or 0
+        run = self._frozen.runner(partial(self._below, gated))
         order = np.resize(np.random.default_rng([recipe.seed, 3]).permutation(len(self.train)), count)
 
         def made(rows: slice) -> Examples:

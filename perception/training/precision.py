@@ -15,8 +15,8 @@ from exgate.perception.runtime.signals import NEVER, Flags
 from exgate.perception.runtime.torch_network import TorchNetwork
 from exgate.perception.training.calibration import rightness
 from exgate.perception.training.clutter import Examples
-from exgate.perception.training.export import check_graph, write_graph
 from exgate.perception.training.frozen import on_every_core
+from exgate.perception.training.gated_files import check_graph, write_graph
 
 MEASURED = 24  # pictures, for the sizes of each layer's inputs
 CHECKED = 256  # pictures

@@ -25,7 +25,9 @@ def with_overlays(clean: Examples, recipe: Recipe) -> Examples:
     count = max(len(clean), min(FEWEST_OVERLAID, 4 * len(clean))) if recipe.gates else len(clean)
     random = np.random.default_rng([recipe.seed, 2])
     blends = cluttered(clean, np.arange(count) % len(clean), random, overlaid=1, flip=False)
-    return Examples(*(np.concatenate([vars(clean)[part], vars(blends)[part]]) for part in vars(clean)))
+    return Examples(
+        np.concatenate([clean.pictures, blends.pictures]), np.concatenate([clean.contents, blends.contents])
+    )
 
 
 def hold_trials(

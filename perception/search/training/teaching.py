@@ -14,9 +14,7 @@ from exgate.perception.data.datasets import Dataset, some
 from exgate.perception.data.splits import Split
 from exgate.perception.networks.loading import load_backbone
 from exgate.perception.runtime.card import Card, read_card
-from exgate.perception.runtime.folder import (
-    CARD_FILE,
-)
+from exgate.perception.runtime.folder import CARD_FILE
 from exgate.perception.runtime.signals import Flags, Floats, membership
 from exgate.perception.runtime.torch_network import choose_device
 from exgate.perception.search.composed import compose, mixed
