@@ -93,9 +93,14 @@ def _usual_layers(modules: dict[str, nn.Module], shapes: dict[str, list[torch.Si
 
 
 def _channel_axis(module: nn.Module, dimensions: int, model: nn.Module) -> int:
-    if any(isinstance(part, CHANNELS_FIRST) for part in module.modules()):
+    if any(isinstance(part, CHANNELS_FIRST) or _normalises_maps(part) for part in module.modules()):
         return 1
     if any(isinstance(part, nn.Linear | nn.LayerNorm) for part in module.modules()):
         return -1
     # A layer without weights: three dimensions are tokens, unless the network convolves sequences.
     return -1 if dimensions == 3 and not any(isinstance(part, nn.Conv1d) for part in model.modules()) else 1
+
+
+def _normalises_maps(module: nn.Module) -> bool:
+    """The `LayerNorm` of a ConvNeXt, as timm, torchvision and transformers write it, has its channels first."""
+    return type(module).__name__ == "LayerNorm2d" or getattr(module, "data_format", None) == "channels_first"

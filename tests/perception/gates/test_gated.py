@@ -122,6 +122,12 @@ def test_adding_a_category_changes_no_other():
     assert torch.equal(gated(inputs, cue="birds"), gated(inputs))
 
 
+def test_a_convnexts_normalisation_is_gated_by_channel():
+    model = timm.create_model("convnext_atto").eval()
+    gated = add_gates(model, {"pets": [0]}, torch.zeros(1, 3, 64, 64), layers=["stages.0.blocks.0.norm"])
+    assert gated.setting(["pets"])[0].shape == (1, model.stages[0].blocks[0].conv_dw.out_channels)
+
+
 def test_layers_are_chosen_by_pattern():
     model = nn.Sequential(OrderedDict(low=mlp()[:2], high=mlp()[2:]))
     assert list(add_gates(model, ["a"], torch.zeros(1, 5), layers="high.*").layers) == ["high.2", "high.3", "high.4"]
