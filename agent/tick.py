@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -141,7 +141,7 @@ class Agent:
         frame: Any = None,
         facts: Facts = (),
         *,
-        withdraw: Iterable[FactData] = (),
+        withdraw: Facts = (),
         seconds: float = 0.0,
         age: float = 0.0,
     ) -> list[Action]:
@@ -154,7 +154,8 @@ class Agent:
             seconds: The time since the last step.
             age: The seconds since the frame was taken.
         """
-        given = Given((facts,) if isinstance(facts, Mapping) else tuple(facts), tuple(withdraw), seconds, age)
+        added, withdrawn = ((each,) if isinstance(each, Mapping) else tuple(each) for each in (facts, withdraw))
+        given = Given(added, withdrawn, seconds, age)
         self.engine.advance(seconds)
         tick, marks = Tick(self.engine.tick, given=given), []
         try:

@@ -63,12 +63,13 @@ def eval(
             progress=progress,
         )
 
-    if as_json:
-        print_json(asdict(report))
-    else:
-        print_text(format_report(report))
-    for note in (*dataset.notes, *report.notes):
+    try:
+        if as_json:
+            print_json(asdict(report))
+        else:
+            print_text(format_report(report))
+    finally:  # also where a reader such as `head` stops early
+        if out is not None:
+            write_folder(out, asdict(report), PLOTS, report)
+    for note in (*dataset.notes, *report.notes, *[f"Plots and JSON: {out}"] * (out is not None)):
         print_error(note)
-    if out is not None:
-        write_folder(out, asdict(report), PLOTS, report)
-        print_error(f"Plots and JSON: {out}")

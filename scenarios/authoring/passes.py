@@ -20,7 +20,7 @@ from exgate.symbolic.language.document import read_text
 from exgate.symbolic.testing.reach import Reach
 
 PACKAGE = Path(__file__).parent.parent.parent
-CODE = ("symbolic", "agent", "scenarios/authoring")
+CODE = ("symbolic", "agent", "scenarios/authoring", "scenarios/files")
 
 
 class Pass(NamedTuple):

@@ -90,7 +90,7 @@ def test_the_label_is_the_one_with_the_most_support(agent_for):
 def test_a_removed_belief_starts_afresh_and_an_old_one_follows_a_change(agent_for):
     agent = agent_for(prior=0.5, correlation=1)
     agent.step([look(0.01)], at("yard"))
-    agent.step([look(0.9)], withdraw=[{"belief": {}}])
+    agent.step([look(0.9)], withdraw={"belief": {}})
     assert (belief(agent).looks, belief(agent).probability) == (1, pytest.approx(0.9))
     for _ in range(evidence.WINDOW):
         agent.step([look(0.2)])

@@ -11,7 +11,7 @@ SUMMARY = "Find mistakes in rules and their tests. With a scenario, also names t
 def main(arguments: list[str]) -> int:
     options = parser_for("check", SUMMARY).parse_intermixed_args(arguments)
 
-    from exgate.scenarios.authoring.targets import parsing_ahead
+    from exgate.scenarios.authoring.ahead import parsing_ahead
 
     with parsing_ahead(options.targets):
         from exgate.scenarios.authoring.checking import check

@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> int:
 @seldom_collecting()
 def _run(options: Namespace, read: set[str]) -> bool:
     """Adds the names of the project's files to `read`."""
-    from exgate.scenarios.authoring.targets import parsing_ahead
+    from exgate.scenarios.authoring.ahead import parsing_ahead
 
     with parsing_ahead(options.targets):
         from exgate.scenarios.authoring.project import Project
