@@ -43,7 +43,7 @@ class Plain(nn.Module):
         backbone = load_backbone(model, None)
         self.network = backbone.network.model
         self.head = nn.Linear(self.network.num_features, classes)
-        self.mean, self.spread = (255 * torch.tensor(values).view(3, 1, 1) for values in (backbone.mean, backbone.std))
+        self.mean, self.spread = backbone.pixel_mean, backbone.pixel_spread
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return self.head(self.network((pictures.permute(0, 3, 1, 2).float() - self.mean) / self.spread))

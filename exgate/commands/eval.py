@@ -71,5 +71,7 @@ def eval(
     finally:  # also where a reader such as `head` stops early
         if out is not None:
             write_folder(out, asdict(report), PLOTS, report)
-    for note in (*dataset.notes, *report.notes, *[f"Plots and JSON: {out}"] * (out is not None)):
+    for note in (*dataset.notes, *report.notes):
         print_error(note)
+    if out is not None:
+        print_error(f"Plots and JSON: {out}")

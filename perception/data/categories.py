@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -34,7 +35,9 @@ def find_category_file(folder: Path) -> Path | None:
     return None
 
 
-def read_memberships(categories: Path | Mapping[str, Sequence[str]], classes: Sequence[str]) -> list[tuple[str, str]]:
+def read_memberships(
+    categories: str | os.PathLike[str] | Mapping[str, Sequence[str]], classes: Sequence[str]
+) -> list[tuple[str, str]]:
     """(category, class) pairs from a YAML, JSON or CSV file, or from a mapping of categories to their classes."""
     known = set(classes)
     if isinstance(categories, Mapping):
@@ -44,7 +47,7 @@ def read_memberships(categories: Path | Mapping[str, Sequence[str]], classes: Se
             for name in ([names] if isinstance(names, str) else names)
         ]
     else:
-        pairs = _from_file(categories, known)
+        pairs = _from_file(Path(categories).expanduser(), known)
     for pair in pairs:
         if pair.member not in known:
             raise InputError(f"the data has no class '{pair.member}'.{suggest(pair.member, known)}", pair.where)

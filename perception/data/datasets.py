@@ -49,8 +49,7 @@ class Dataset:
         """With those of a category file or a mapping in place of its own. None keeps them."""
         if categories is None:
             return self
-        given = categories if isinstance(categories, Mapping) else Path(categories).expanduser()
-        memberships = read_memberships(given, self.classes)
+        memberships = read_memberships(categories, self.classes)
         _check_names("category", sorted({category for category, _ in memberships}))
         notes = [note for note in self.notes if not note.startswith(UNCUED_NOTE)]
         return _assemble(Listing(list(self.classes), memberships, self.train, self.test, notes))
@@ -84,8 +83,7 @@ def load_dataset(
         if categories is None and not listing.memberships and path.exists():
             categories = find_category_file(path if path.is_dir() else path.parent)
         if categories is not None:
-            given = categories if isinstance(categories, Mapping) else Path(categories).expanduser()
-            listing = replace(listing, memberships=read_memberships(given, listing.classes))
+            listing = replace(listing, memberships=read_memberships(categories, listing.classes))
         _check_names("class", listing.classes)
         _check_names("category", sorted({category for category, _ in listing.memberships}))
         return _assemble(_with_enough_pictures(listing, min_pictures))

@@ -37,20 +37,20 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, met: Met | None, *, fixed: bool, packed: bool) -> None:
         super().__init__()
         self.weight, self.packed = linear.weight, packed
+        self.bias: Tensor = linear.weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
         self.span: Span | None = None
         self.evening: Tensor | None = None
         weight = linear.weight.detach()
-        bias = weight.new_zeros(linear.out_features) if linear.bias is None else linear.bias
-        if met is None:
+        if met:
+            # A few large inputs would leave the rest few levels, so the weights take half of the spread (SmoothQuant).
+            self.evening = (_floored(weight.abs().amax(0)) / _floored(met.high.maximum(-met.low))).sqrt()
+            self.levels, self.scale = _rounded(weight / self.evening)
+            mended = self.bias.detach() + weight @ met.mean - (met.mean * self.evening) @ (self.levels * self.scale)
+            self.bias = nn.Parameter(mended, requires_grad=False)
+            if fixed:
+                self.span = float((met.low * self.evening).min()), float((met.high * self.evening).max())
+        elif packed:
             self.levels, self.scale = _rounded(weight)
-            self.bias: Tensor = bias
-            return
-        # A few large inputs would leave the others few levels, so the weights take half of the spread (SmoothQuant).
-        self.evening = (_floored(weight.abs().amax(0)) / _floored(met.high.maximum(-met.low))).sqrt()
-        self.levels, self.scale = _rounded(weight / self.evening)
-        self.bias = bias.detach() + weight @ met.mean - (met.mean * self.evening) @ (self.levels * self.scale)
-        if fixed:
-            self.span = float((met.low * self.evening).min()), float((met.high * self.evening).max())
 
     def forward(self, inputs: Tensor) -> Tensor:
         levels, scale = (self.levels, self.scale) if self.packed else _rounded(self.weight)

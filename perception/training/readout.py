@@ -1,7 +1,5 @@
 """Fits the readout to fixed features."""
 
-from contextlib import suppress
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -27,7 +25,8 @@ def set_prototypes(readout: Readout, features: Tensor, contents: Tensor, *, cent
     features = functional.normalize(features)
     means = contents.T @ features / contents.sum(0)[:, None]
     residuals = features - contents @ means
-    variances, axes = _principal_axes(residuals.T @ residuals / len(residuals))
+    # Single precision can fail where few pictures leave many channels at zero.
+    variances, axes = torch.linalg.eigh((residuals.T @ residuals / len(residuals)).cpu().double())
     # Few pictures understate the smallest variances, so the mean variance is added to each.
     readout.whitening.copy_(axes / (variances.clamp(min=0) + variances.mean() + 1e-9).sqrt())
     # About their very mean, a few classes would be each other's opposites, and every stranger like one of them.
@@ -36,16 +35,6 @@ def set_prototypes(readout: Readout, features: Tensor, contents: Tensor, *, cent
     # A varied class matches even its own mean loosely, so its cosines count for more.
     tightness = (readout.direction(features) @ prototypes.T * contents).sum(0) / contents.sum(0)
     readout.prototypes = prototypes / tightness.clamp(min=0.1).sqrt()[:, None]
-
-
-def _principal_axes(covariance: Tensor) -> tuple[Tensor, Tensor]:
-    """The variances and their axes. Single precision can fail where few pictures leave many channels at zero."""
-    with suppress(torch.linalg.LinAlgError):  # type: ignore[attr-defined]
-        variances, axes = torch.linalg.eigh(covariance)
-        if variances.isfinite().all() and axes.isfinite().all():
-            return variances, axes
-    variances, axes = torch.linalg.eigh(covariance.cpu().double())
-    return variances.to(covariance), axes.to(covariance)
 
 
 def train_readout(readout: Readout, features: Tensor, contents: Tensor, members: Tensor, trainer: Trainer) -> None:
