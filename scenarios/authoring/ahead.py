@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
 
 from exgate.errors import InputError
@@ -27,12 +27,13 @@ def parsing_ahead(targets: Iterable[str]) -> Iterator[None]:
         yield
         return
     with meanwhile(lambda: _parse(texts)) as pieces:
-        rest, *copies = tee(map(marshal.loads, pieces), len(texts) + 1)
-        PARSED_AHEAD.update(zip(texts, map(_tokens, range(len(texts)), copies), strict=True))
+        queues: list[deque[list[Token]]] = [deque() for _ in texts]
+        arrivals = _sort_into(queues, pieces)
+        PARSED_AHEAD.update((text, _tokens(queue, arrivals)) for text, queue in zip(texts, queues, strict=True))
         try:
             yield
         finally:
-            deque(rest, 0)  # the copies keep what is read later
+            deque(arrivals, 0)  # the queues keep what is read later
 
 
 def _texts(targets: Iterable[str]) -> list[str]:
@@ -55,10 +56,18 @@ def _parse(texts: list[str]) -> Iterator[bytes]:
         yield marshal.dumps((number, []))
 
 
-def _tokens(wanted: int, pieces: Iterable[tuple[int, list[Token]]]) -> Iterator[Token]:
-    for number, piece in pieces:
-        if number == wanted:
-            if not piece:
-                return
-            yield from piece
-    raise EOFError
+def _sort_into(queues: list[deque[list[Token]]], pieces: Iterable[bytes]) -> Iterator[bool]:
+    """Takes one piece a step."""
+    for number, piece in map(marshal.loads, pieces):
+        queues[number].append(piece)
+        yield True
+
+
+def _tokens(queue: deque[list[Token]], arrivals: Iterator[bool]) -> Iterator[Token]:
+    while True:
+        while not queue:
+            if not next(arrivals, False):
+                raise EOFError
+        if not (piece := queue.popleft()):
+            return
+        yield from piece

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from functools import partial
 from time import perf_counter
 from typing import NamedTuple
@@ -131,10 +130,6 @@ class Suite:
         if errors or not program:
             return _Outcome([], Reach({}, {}), [], _failures(InputErrors(errors)))
         coverage = Coverage(program, names_in(program, self.project.files))
-        if workers > 1:
-            with suppress(ExgateError):  # each test will report it
-                self._bench(program)
-
         results = []
         for result, reached in in_parallel(lambda test: self._covering(*test, coverage), batch.tests, workers):
             results.append(result)
